@@ -1,0 +1,153 @@
+"""A source as features and labels, with a note for everything done on the way."""
+
+import hashlib
+import json
+import os
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fmscreen.data.cells import text_column
+from fmscreen.data.options import ReadOptions
+from fmscreen.data.selection import find_index, find_indices, guess_target, useful_columns
+from fmscreen.data.sources import read_source
+from fmscreen.data.table import Column, Table, counted, listing
+from fmscreen.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    table: Table
+    labels: np.ndarray
+    target: str
+    notes: tuple[str, ...]
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the values kept. Column names and the way of saving play no part."""
+        digest = hashlib.sha256()
+        classes, codes = np.unique(self.labels, return_inverse=True)
+        labels = Column("", codes, tuple(map(str, classes)))
+        for column in (*self.table.columns, labels):
+            values, levels = column.values + 0.0, None
+            if column.categories is not None:
+                used = np.unique(column.present)
+                values = np.searchsorted(used, column.values).astype(np.float64)
+                levels = [column.categories[code] for code in used]
+            values[column.missing] = np.nan  # NaN has many bit patterns
+            digest.update(json.dumps([len(values), levels]).encode())
+            digest.update(values.astype("<f8", copy=False).data)
+        return digest.hexdigest()
+
+
+def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
+    """Read a path, `-` (standard input) or `sklearn:NAME`."""
+    options = options or ReadOptions()
+    notes: list[str] = []
+    whole, last_is_label = read_source(os.fspath(source), options, notes)
+    if not len(whole):
+        raise InputError("The file has no data rows.")
+    if len(whole.columns) < 2:
+        raise InputError(
+            "The file has one column, but a label and at least one feature are needed. "
+            "If it has more, name what separates them with --separator."
+        )
+    target, features = _choose_columns(whole, options, last_is_label, notes)
+    table, label = _labelled_rows(features, target, notes)
+    if not options.columns:
+        table, left_out = useful_columns(table)
+        notes += left_out
+    for column in table.columns:
+        column.check()
+    labels = _labels(label, notes)
+    if options.max_rows is not None and options.max_rows < len(labels):
+        rows = _stratified_rows(labels, options.max_rows, options.seed)
+        notes.append(f"Took a stratified sample of {len(rows):,} of the {len(labels):,} rows.")
+        table, labels = table.take(rows), labels[rows]
+    gaps = {c.name: n for c in table.columns if (n := int(np.count_nonzero(c.missing)))}
+    if gaps:
+        notes.append(f"Imputed {counted(sum(gaps.values()), 'missing value')} in {listing(gaps)}.")
+    if categorical := [c.name for c in table.columns if c.categories is not None]:
+        notes.append(f"Encoded the categories of {listing(categorical)}.")
+    return Dataset(table, labels, target.name, tuple(notes))
+
+
+def _choose_columns(
+    whole: Table, options: ReadOptions, last_is_label: bool, notes: list[str]
+) -> tuple[Column, Table]:
+    names = whole.names
+    dropped = find_indices(options.drop, names, "--drop")
+    if options.target is None:
+        target = guess_target(whole, dropped, last_is_label)
+        notes.append(f"Took {names[target]!r} as the label.")
+    else:
+        target = find_index(options.target, names, "--target")
+    wanted = find_indices(options.columns, names, "--columns")
+    for flag, indices in (("--columns", wanted), ("--drop", dropped)):
+        if target in indices:
+            raise InputError(f"{names[target]!r} is the label. Take it out of {flag}.")
+    kept = [i for i in wanted or range(len(names)) if i != target and i not in dropped]
+    if not kept:
+        raise InputError("No feature column is left. Drop fewer columns with --drop.")
+    return whole.columns[target], Table(tuple(whole.columns[i] for i in kept))
+
+
+def _labelled_rows(table: Table, label: Column, notes: list[str]) -> tuple[Table, Column]:
+    if label.fault:
+        raise InputError(f"{label.fault.partition(' Correct')[0]} It is the label: correct it.")
+    missing = label.missing
+    if missing.all():
+        raise InputError(f"The label column {label.name!r} is empty. Choose another with --target.")
+    if not missing.any():
+        return table, label
+    notes.append(f"Dropped {counted(int(missing.sum()), 'row')} without a label.")
+    return table.take(~missing), label.take(~missing)
+
+
+def _labels(column: Column, notes: list[str]) -> np.ndarray:
+    """Numbers as numbers; each word in its commonest spelling."""
+    if column.categories is None:
+        values = column.values
+        whole = np.abs(values).max() < 2**53 and (values == np.floor(values)).all()
+        return values.astype(np.int64) if whole else values
+    names = column.categories
+    declared = text_column(column.name, names)  # ARFF declares numbers as categories
+    if declared.categories is None:
+        return _labels(declared.take(column.values), notes)
+    keys = [" ".join(unicodedata.normalize("NFKC", n).casefold().split()) for n in names]
+    keys = [key.removesuffix(".") or key for key in keys]
+    counts = np.bincount(column.values, minlength=len(names))
+    spelling: dict[str, str] = {}
+    for code in np.argsort(-counts, kind="stable"):
+        spelling.setdefault(keys[code], names[code])
+    merged = [spelling[key] for key in keys]
+    if changes := [f"{a!r} as {b!r}" for a, b in zip(names, merged, strict=True) if a != b]:
+        notes.append(f"Read the label {', '.join(changes[:4])}{', ...' * (len(changes) > 4)}.")
+    longest = max(merged, key=len)
+    if len(longest) > 200:
+        raise InputError(
+            f"The label {longest[:40]!r}... is too long for a class name. Look for an unclosed "
+            "quote, or choose another column with --target."
+        )
+    return np.array(merged)[column.values]
+
+
+def _stratified_rows(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """`size` rows in file order, with the classes in proportion and none of them lost."""
+    _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if size < len(counts):
+        raise InputError(
+            f"--max-rows {size} cannot hold all {len(counts):,} classes. Raise it, or check "
+            "--target."
+        )
+    share = counts * (size / len(labels))
+    quota = np.maximum(np.floor(share).astype(np.int64), 1)
+    quota[np.argsort(quota - share, kind="stable")[: max(0, size - quota.sum())]] += 1
+    while quota.sum() > size:
+        quota[quota.argmax()] -= 1
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.sort(by_class[rank < np.repeat(quota, counts)])

@@ -1,0 +1,215 @@
+"""From a table to angles: impute, encode, standardise, reduce by PCA, map to [0, pi]."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fmscreen.data.convert import as_table
+from fmscreen.data.encoding import Encoder
+from fmscreen.data.options import MAX_CELLS
+from fmscreen.data.table import Table, counted, position_names
+from fmscreen.errors import InputError, TooLargeError
+
+MAX_PCA_SIDE = 5_000
+
+_BLOCK_CELLS = 1 << 20
+_NOISE = 1e-11  # variance, relative to the largest, under which a direction is rounding error
+_STEPS = ("unit", "mean", "weight", "components", "low", "span")
+
+
+@dataclass(eq=False)
+class Preprocessor:
+    """A transformation learnt from some rows, to apply to those and to any others.
+
+    With x the encoded row: z = (x / unit - mean) * weight, p = components @ z where there are
+    components, and the result is (p - low) / span * pi. `steps` is empty if `raw`.
+    """
+
+    encoders: list[Encoder]
+    steps: dict[str, np.ndarray] = field(default_factory=dict)
+    explained: float | None = None  # the share of the variance that PCA kept
+
+    @classmethod
+    def fit(cls, table: Any, width: int | None = None, raw: bool = False) -> "Preprocessor":
+        """Learn from these rows alone. There will be at most `width` outputs, unless `raw`."""
+        table = as_table(table)
+        if not len(table):
+            raise InputError("There are no rows to fit on.")
+        if width is not None and width < 1:
+            raise InputError(f"The number of features to keep must be at least 1, not {width}.")
+        self = cls([Encoder.fit(column) for column in table.columns])
+        if raw:
+            return self
+        self._fit_scales(table)
+        if width is not None and self.n_outputs > width:
+            self._fit_components(table, width)
+        low, high = _extremes(map(self._project, self._blocks(table)))
+        self.steps |= {"low": low, "span": np.where(high > low, high - low, 1.0)}
+        return self
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.steps.get("components", self._encoded_names))
+
+    @property
+    def _encoded_names(self) -> list[str]:
+        return [name for encoder in self.encoders for name in encoder.names]
+
+    def transform(self, table: Any) -> np.ndarray:
+        """Rows as float64 in C order. Rows outside the fitted range are not clipped."""
+        if not self.steps:
+            return self.encode(table)[0]
+        low, span = self.steps["low"][:, None], self.steps["span"][:, None]
+        with np.errstate(over="ignore", invalid="ignore"):
+            result = self._gather(
+                as_table(table), self.n_outputs, lambda x: (self._project(x) - low) / span * np.pi
+            )
+        if not np.isfinite(result).all():
+            row = np.isfinite(result).all(axis=1).argmin() + 1
+            raise InputError(f"Data row {row} is too far outside the fitted range. Correct it.")
+        return result
+
+    def encode(self, table: Any) -> tuple[np.ndarray, list[str]]:
+        """The features imputed and encoded only, and their names."""
+        names = self._encoded_names
+        return self._gather(as_table(table), len(names), lambda block: block), names
+
+    def describe(self) -> str:
+        features = counted(len(self._encoded_names), "feature")
+        if not self.steps:
+            return f"{features}, not scaled"
+        if self.explained is None:
+            return f"{features}, scaled to [0, pi]"
+        return (
+            f"{features}, standardised, reduced to {self.n_outputs} by PCA "
+            f"({self.explained:.0%} of the variance) and scaled to [0, pi]"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "encoders": [asdict(encoder) for encoder in self.encoders],
+            "steps": {name: array.tolist() for name, array in self.steps.items()},
+            "explained": self.explained,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Preprocessor":
+        try:
+            self = cls(
+                [Encoder(**encoder) for encoder in saved["encoders"]],
+                {name: np.array(array, dtype=np.float64) for name, array in saved["steps"].items()},
+                saved["explained"],
+            )
+            d, k = len(self._encoded_names), self.n_outputs
+            shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
+            if self.explained is None:
+                del shapes["components"]
+            if self.steps and shapes != {name: a.shape for name, a in self.steps.items()}:
+                raise ValueError("its parts do not fit together")
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"The saved preprocessing is damaged ({error}). Fit again.") from None
+        return self
+
+    def _blocks(self, table: Table) -> Iterator[np.ndarray]:
+        """The encoded rows, a bounded number at a time, as features by rows."""
+        by_name = {column.name: column for column in table.columns}
+        fitted = [encoder.name for encoder in self.encoders]
+        by_position = position_names(len(by_name))
+        if all(name in by_name for name in fitted):
+            columns = [by_name[name] for name in fitted]
+        elif len(by_name) == len(fitted) and by_position in (fitted, table.names):
+            columns = list(table.columns)
+        else:
+            absent = next(name for name in fitted if name not in by_name)
+            raise InputError(
+                f"The data has {counted(len(by_name), 'column')} and none is {absent!r}. "
+                f"Give the {counted(len(fitted), 'feature')} that were fitted."
+            )
+        prepared = [e.prepare(column) for e, column in zip(self.encoders, columns, strict=True)]
+        edges = np.cumsum([0, *(len(encoder.names) for encoder in self.encoders)]).tolist()
+        step = max(256, _BLOCK_CELLS // edges[-1])
+        for start in range(0, len(table), step):
+            block = np.empty((edges[-1], min(step, len(table) - start)))
+            for i, encoder in enumerate(self.encoders):
+                encoder.write(prepared[i][start : start + step], block[edges[i] : edges[i + 1]])
+            yield block
+
+    def _gather(
+        self, table: Table, width: int, convert: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        if len(table) * width > MAX_CELLS:
+            raise TooLargeError(
+                f"{len(table):,} rows of {width:,} encoded features pass the limit of "
+                f"{MAX_CELLS:,} cells. Use --max-rows, or --drop columns with many categories."
+            )
+        result, start = np.empty((len(table), width)), 0
+        for block in self._blocks(table):
+            result[start : start + block.shape[1]] = convert(block).T
+            start += block.shape[1]
+        return result
+
+    def _standardise(self, block: np.ndarray) -> np.ndarray:
+        block /= self.steps["unit"][:, None]
+        block -= self.steps["mean"][:, None]
+        block *= self.steps["weight"][:, None]
+        return block
+
+    def _project(self, block: np.ndarray) -> np.ndarray:
+        block = self._standardise(block)
+        if "components" not in self.steps:
+            return block
+        # A matrix product rounds by a row's place in the block. Equal rows must stay equal,
+        # or a threshold could split them, so the terms are added in one fixed order.
+        components = self.steps["components"]
+        result = np.zeros((len(components), block.shape[1]))
+        for start in range(0, block.shape[1], 4096):
+            part = result[:, start : start + 4096]
+            for loadings, feature in zip(components.T, block[:, start : start + 4096], strict=True):
+                part += loadings[:, None] * feature
+        return result
+
+    def _fit_scales(self, table: Table) -> None:
+        low, high = _extremes(self._blocks(table))
+        # Dividing by a power of two is exact, and keeps the squares from overflow and underflow.
+        unit = np.ldexp(1.0, np.frexp(np.maximum(-low, high))[1] - 1)
+        self.steps = {"unit": unit, "mean": low / unit, "weight": np.ones_like(unit)}
+        self.steps["mean"] += sum(z.sum(axis=1) for z in self._standardised(table)) / len(table)
+        variance = sum((z * z).sum(axis=1) for z in self._standardised(table)) / len(table)
+        self.steps["weight"] = (high > low) / np.sqrt(np.where(high > low, variance, 1.0))
+
+    def _standardised(self, table: Table) -> Iterator[np.ndarray]:
+        return map(self._standardise, self._blocks(table))
+
+    def _fit_components(self, table: Table, width: int) -> None:
+        rows, features = len(table), self.n_outputs
+        if min(rows, features) > MAX_PCA_SIDE:
+            raise TooLargeError(
+                f"PCA of {rows:,} rows by {features:,} features is too large: one of them must be "
+                f"at most {MAX_PCA_SIDE:,}. Use --max-rows or --columns."
+            )
+        if features <= rows:
+            scatter = np.zeros((features, features))
+            for block in self._standardised(table):
+                scatter += block @ block.T
+            variances, vectors = np.linalg.eigh(scatter)
+        else:
+            z = self._gather(table, features, self._standardise)
+            variances, vectors = np.linalg.eigh(z @ z.T)
+        keep = max(1, min(width, int(np.count_nonzero(variances > _NOISE * variances[-1]))))
+        components = vectors[:, ::-1][:, :keep].T
+        if features > rows:
+            components = components @ z / np.sqrt(np.maximum(variances[::-1][:keep, None], 1e-300))
+        # The first loading that is largest up to rounding is positive.
+        size = np.abs(components)
+        leading = (size >= (1 - 1e-6) * size.max(axis=1, keepdims=True)).argmax(axis=1)
+        signs = np.where(components[np.arange(keep), leading] < 0, -1.0, 1.0)
+        self.steps["components"] = np.ascontiguousarray(components * signs[:, None])
+        total = variances.sum()
+        self.explained = float(variances[-keep:].sum() / total) if total > 0 else 1.0
+
+
+def _extremes(blocks: Iterator[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    lows, highs = zip(*((block.min(axis=1), block.max(axis=1)) for block in blocks), strict=True)
+    return np.min(lows, axis=0), np.max(highs, axis=0)

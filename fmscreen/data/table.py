@@ -1,0 +1,85 @@
+"""Typed columns: the one form that every source is turned into."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fmscreen.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers (float64, NaN if missing), or codes into sorted `categories` (-1 if missing).
+
+    `fault` says why the column cannot be used. It is raised only if the column is wanted.
+    """
+
+    name: str
+    values: np.ndarray
+    categories: tuple[str, ...] | None = None
+    fault: str | None = None
+
+    @property
+    def missing(self) -> np.ndarray:
+        return np.isnan(self.values) if self.categories is None else self.values < 0
+
+    @property
+    def present(self) -> np.ndarray:
+        missing = self.missing
+        return self.values[~missing] if missing.any() else self.values
+
+    def take(self, rows: ArrayLike | slice) -> "Column":
+        return replace(self, values=self.values[rows])  # type: ignore[index]
+
+    def check(self) -> None:
+        if self.fault:
+            raise InputError(self.fault)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One or more columns of the same length."""
+
+    columns: tuple[Column, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values)
+
+    def take(self, rows: ArrayLike | slice) -> "Table":
+        """The rows given by indices, a mask or a slice."""
+        return Table(tuple(column.take(rows) for column in self.columns))
+
+
+def position_names(count: int) -> list[str]:
+    """Names for columns that have none."""
+    return [f"column {index}" for index in range(count)]
+
+
+def clean_names(names: Iterable[object]) -> list[str]:
+    """Names without stray spaces; blank and repeated ones are spelled as pandas spells them."""
+    taken: dict[str, None] = {}
+    for index, given in enumerate(names):
+        name = stem = " ".join(str(given).split()) or f"Unnamed: {index}"
+        repeat = 0
+        while name in taken:
+            repeat += 1
+            name = f"{stem}.{repeat}"
+        taken[name] = None
+    return list(taken)
+
+
+def listing(names: Iterable[str], most: int = 6) -> str:
+    """The first few names, quoted, for a one-line message."""
+    quoted = [repr(name[:40]) for name in names]
+    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
