@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ _NUMBER = {
 _FORMATTED = re.compile(
     r"[-+(]?[$€£¥]?\s?-?(\d{1,3}([.,'\u2019\s]\d{3})+|\d+)([.,]\d+)?\s?[%$€£¥)]?"
 )
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s?([^\d\s.,]{1,8})")
 
 
 def is_missing(cell: str) -> bool:
@@ -79,7 +81,7 @@ def text_column(
         word = texts[codes[row]]
         remedy = (
             "Save plain numbers, without units or thousands separators, or set --decimal"
-            if looks_numeric(word)
+            if looks_numeric(word) or _WITH_UNIT.fullmatch(word)
             else "Correct it, leave it empty to have it imputed"
         )
         fault = (
@@ -99,6 +101,9 @@ def _words_are_stray(
 ) -> bool:
     """Whether this is a column of numbers with mistakes, and not one of categories or codes."""
     formatted = np.array([_FORMATTED.fullmatch(text) is not None for text in texts]) & is_word
+    units = Counter(found[1] for text in texts if (found := _WITH_UNIT.fullmatch(text)))
+    if max(units.values(), default=0) > max(10, is_word.sum() / 2):  # 39.1 mm
+        return True
     words = is_word & ~formatted
     n_words, n_numeric = counts[words].sum(), counts[is_number | formatted].sum()
     n_distinct_numbers = np.count_nonzero(is_number | formatted)

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,8 @@ from fmscreen.data.selection import find_index, find_indices, guess_target, usef
 from fmscreen.data.sources import read_source
 from fmscreen.data.table import Column, Table, counted, listing
 from fmscreen.errors import InputError
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,7 @@ def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = N
             "The file has one column, but a label and at least one feature are needed. "
             "If it has more, name what separates them with --separator."
         )
+    whole = _without_totals(whole, notes)
     target, features = _choose_columns(whole, options, last_is_label, notes)
     table, label = _labelled_rows(features, target, notes)
     if not options.columns:
@@ -61,6 +65,8 @@ def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = N
         notes += left_out
     for column in table.columns:
         column.check()
+    # Case tells short codes apart, as in the genotypes AA, Aa and aa.
+    table = Table(tuple(_merge_spellings(column, notes, shortest=3) for column in table.columns))
     labels = _labels(label, notes)
     if options.max_rows is not None and options.max_rows < len(labels):
         rows = _stratified_rows(labels, options.max_rows, options.seed)
@@ -116,22 +122,44 @@ def _labels(column: Column, notes: list[str]) -> np.ndarray:
     declared = text_column(column.name, names)  # ARFF declares numbers as categories
     if declared.categories is None:
         return _labels(declared.take(column.values), notes)
-    keys = [" ".join(unicodedata.normalize("NFKC", n).casefold().split()) for n in names]
-    keys = [key.removesuffix(".") or key for key in keys]
-    counts = np.bincount(column.values, minlength=len(names))
-    spelling: dict[str, str] = {}
-    for code in np.argsort(-counts, kind="stable"):
-        spelling.setdefault(keys[code], names[code])
-    merged = [spelling[key] for key in keys]
-    if changes := [f"{a!r} as {b!r}" for a, b in zip(names, merged, strict=True) if a != b]:
-        notes.append(f"Read the label {', '.join(changes[:4])}{', ...' * (len(changes) > 4)}.")
-    longest = max(merged, key=len)
+    longest = max(names, key=len)
     if len(longest) > 200:
         raise InputError(
             f"The label {longest[:40]!r}... is too long for a class name. Look for an unclosed "
             "quote, or choose another column with --target."
         )
-    return np.array(merged)[column.values]
+    return np.array(names)[_merge_spellings(column, notes, shortest=0).values]
+
+
+def _merge_spellings(column: Column, notes: list[str], shortest: int) -> Column:
+    """Give words that differ only in case, spacing or a final period their commonest spelling."""
+    if column.categories is None:
+        return column
+    names = column.categories
+    counts = np.bincount(column.present, minlength=len(names))
+    commonest: dict[str, int] = {}
+    merged = np.append(np.arange(len(names), dtype=np.int32), np.int32(-1))
+    for code in np.argsort(-counts, kind="stable"):
+        key = " ".join(unicodedata.normalize("NFKC", names[code]).casefold().split())
+        if len(key) >= shortest:
+            merged[code] = commonest.setdefault(key.removesuffix(".") or key, code)
+    changes = [f"{names[a]!r} as {names[b]!r}" for a, b in enumerate(merged[:-1]) if a != b]
+    if not changes:
+        return column
+    notes.append(f"Read {', '.join(changes[:4])}{', ...' * (len(changes) > 4)} in {column.name!r}.")
+    return replace(column, values=merged[column.values])
+
+
+def _without_totals(table: Table, notes: list[str]) -> Table:
+    """Drop a spreadsheet's closing rows of sums or means."""
+    for column in table.columns:
+        code = column.values[-1]
+        if column.categories and code >= 0 and len(table) > 5:
+            word = column.categories[code]
+            if _TOTAL.fullmatch(word) and np.count_nonzero(column.values == code) == 1:
+                notes.append(f"Dropped the closing row {word!r}.")
+                return _without_totals(table.take(slice(-1)), notes)
+    return table
 
 
 def _stratified_rows(labels: np.ndarray, size: int, seed: int) -> np.ndarray:

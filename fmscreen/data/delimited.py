@@ -3,6 +3,7 @@
 import codecs
 import csv
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -39,10 +40,12 @@ def read_delimited(path: Path, options: ReadOptions, scratch: Path, notes: list[
             if regular:
                 gaps = {cell for _, row in head[start:] for cell in row if is_missing(cell)}
                 scan = _scan(path, layout, layout.numeric, separator, start, gaps | {"NA", "?"})
-                try:
-                    return _fetch(connection, scan, layout, layout.numeric)
-                except duckdb.Error:
-                    pass  # the careful route accepts more, and names the line that it cannot
+                # The careful route accepts more, checks quotes and names the line at fault.
+                with suppress(duckdb.Error):
+                    table = _fetch(connection, scan, layout, layout.numeric)
+                    text = "".join("".join(c.categories or ()) for c in table.columns)
+                    if not any(mark in text for mark in '\r\n"'):
+                        return table
             return _read_tidied(connection, _lines(path, separator, options), layout, scratch)
     except UnicodeError:
         raise InputError(
@@ -126,7 +129,7 @@ def _find_separator(path: Path, options: ReadOptions) -> str:
 
 
 def _layout(head: list[tuple[int, Row]], options: ReadOptions, notes: list[str]) -> Layout:
-    if head and "\0" in "".join(head[0][1]):
+    if head and (start := "".join(head[0][1])).count("\0") > len(start) / 3:
         raise InputError("The file is not plain text. If it is UTF-16, pass --encoding utf-16.")
     layout = find_layout([row for _, row in head], options)
     if layout.titles:
@@ -153,6 +156,7 @@ def _read_tidied(connection: Any, lines: Lines, layout: Layout, scratch: Path) -
     tidy, width = scratch / "tidy.csv", layout.width
     with tidy.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(range(width))  # DuckDB takes the kind of line end from the first line
         for number, row in islice(lines, layout.first_data_row, None):
             if len(row) != width:
                 if len(row) < width or not is_blank(row[width:]):
@@ -165,7 +169,7 @@ def _read_tidied(connection: Any, lines: Lines, layout: Layout, scratch: Path) -
             writer.writerow(row)
     gaps = {"NA", "?"}
     try:
-        scan = _scan(tidy, layout, layout.numeric, ",", 0, gaps)
+        scan = _scan(tidy, layout, layout.numeric, ",", 1, gaps)
         return _fetch(connection, scan, layout, layout.numeric)
     except duckdb.Error:
         pass  # some column has more than numbers further down: find it and read it as text
@@ -173,9 +177,9 @@ def _read_tidied(connection: Any, lines: Lines, layout: Layout, scratch: Path) -
     check = f"count(c{{0}}) = count(try_cast({cell} AS DOUBLE))"
     checks = ", ".join(map(check.format, range(width)))
     try:
-        as_text = _scan(tidy, layout, [False] * width, ",", 0, gaps)
-        numeric = list(connection.execute(f"SELECT {checks} FROM {as_text}").fetchone())
-        return _fetch(connection, _scan(tidy, layout, numeric, ",", 0, gaps), layout, numeric)
+        as_text = _scan(tidy, layout, [False] * width, ",", 1, gaps)
+        numeric = list(connection.execute(f"SELECT {checks} FROM {as_text}").fetchall()[0])
+        return _fetch(connection, _scan(tidy, layout, numeric, ",", 1, gaps), layout, numeric)
     except duckdb.Error as error:
         raise InputError(f"The table cannot be read: {str(error).splitlines()[0]}") from None
 

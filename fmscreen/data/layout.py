@@ -78,9 +78,10 @@ def _count_titles(rows: list[Row], numeric: list[int], used: int) -> int:
         if sum(map(bool, row)) <= used / 2 and not (len(row) == used == 2 and not row[0]):
             continue
         numbers, words = _numbers_and_words(row, numeric)
-        if words > numbers:
-            header = index
-        elif len(row) >= used or header is not None:
+        if words > numbers and not _shares_a_value(row, rows[index + 1 :], numeric):
+            if header is None or sum(map(bool, row)) >= sum(map(bool, rows[header])):
+                header = index
+        elif len(row) >= used:
             if header is None and _is_header(row, rows[index + 1 :], numeric):
                 header = index
             break
@@ -97,8 +98,9 @@ def _count_titles(rows: list[Row], numeric: list[int], used: int) -> int:
 def _is_header(first: Row, below: list[Row], numeric: list[int]) -> bool:
     numbers, words = _numbers_and_words(first, numeric)
     if words > numbers:
-        return True
-    if numbers:
+        if not _shares_a_value(first, below, numeric):
+            return True
+    elif numbers:
         series = [n for i in numeric if i < len(first) and (n := to_number(first[i])) is not None]
         steps = [b - a for a, b in pairwise(series)]
         ordered = len(steps) >= 1 and (min(steps) > 0 or max(steps) < 0)
@@ -133,6 +135,13 @@ def _is_header(first: Row, below: list[Row], numeric: list[int]) -> bool:
 
 def _recurs(first: Row, below: list[Row], column: int) -> bool:
     return any(column < len(row) and row[column] == first[column] for row in below)
+
+
+def _shares_a_value(first: Row, below: list[Row], numeric: list[int]) -> bool:
+    """Whether one of the row's words is a category further down, as no column name is."""
+    others = [row for row in below if row != first]
+    texts = set(range(len(first))) - set(numeric)
+    return any(first[i] and _recurs(first, others, i) for i in texts)
 
 
 def _repeats(rows: list[Row], column: int) -> bool:

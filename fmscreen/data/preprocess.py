@@ -9,7 +9,7 @@ import numpy as np
 from fmscreen.data.convert import as_table
 from fmscreen.data.encoding import Encoder
 from fmscreen.data.options import MAX_CELLS
-from fmscreen.data.table import Table, counted, position_names
+from fmscreen.data.table import Column, Table, counted, listing, position_names
 from fmscreen.errors import InputError, TooLargeError
 
 MAX_PCA_SIDE = 5_000
@@ -30,6 +30,7 @@ class Preprocessor:
     encoders: list[Encoder]
     steps: dict[str, np.ndarray] = field(default_factory=dict)
     explained: float | None = None  # the share of the variance that PCA kept
+    left_out: int = 0
 
     @classmethod
     def fit(cls, table: Any, width: int | None = None, raw: bool = False) -> "Preprocessor":
@@ -39,7 +40,7 @@ class Preprocessor:
             raise InputError("There are no rows to fit on.")
         if width is not None and width < 1:
             raise InputError(f"The number of features to keep must be at least 1, not {width}.")
-        self = cls([Encoder.fit(column) for column in table.columns])
+        self = cls([Encoder.fit(column) for column in table.columns], left_out=table.left_out)
         if raw:
             return self
         self._fit_scales(table)
@@ -92,6 +93,7 @@ class Preprocessor:
             "encoders": [asdict(encoder) for encoder in self.encoders],
             "steps": {name: array.tolist() for name, array in self.steps.items()},
             "explained": self.explained,
+            "left_out": self.left_out,
         }
 
     @classmethod
@@ -101,6 +103,7 @@ class Preprocessor:
                 [Encoder(**encoder) for encoder in saved["encoders"]],
                 {name: np.array(array, dtype=np.float64) for name, array in saved["steps"].items()},
                 saved["explained"],
+                saved["left_out"],
             )
             d, k = len(self._encoded_names), self.n_outputs
             shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
@@ -112,21 +115,25 @@ class Preprocessor:
             raise InputError(f"The saved preprocessing is damaged ({error}). Fit again.") from None
         return self
 
-    def _blocks(self, table: Table) -> Iterator[np.ndarray]:
-        """The encoded rows, a bounded number at a time, as features by rows."""
+    def _match(self, table: Table) -> list[Column]:
+        """The fitted columns: by name where both sides have names, else by position."""
         by_name = {column.name: column for column in table.columns}
         fitted = [encoder.name for encoder in self.encoders]
         by_position = position_names(len(by_name))
-        if all(name in by_name for name in fitted):
-            columns = [by_name[name] for name in fitted]
-        elif len(by_name) == len(fitted) and by_position in (fitted, table.names):
-            columns = list(table.columns)
-        else:
-            absent = next(name for name in fitted if name not in by_name)
+        nameless = table.names == by_position
+        if len(by_name) == len(fitted) and (nameless or fitted == by_position):
+            return list(table.columns)
+        absent = [name for name in fitted if name not in by_name]
+        if absent or (nameless and len(by_name) != len(fitted) + self.left_out):
             raise InputError(
-                f"The data has {counted(len(by_name), 'column')} and none is {absent!r}. "
-                f"Give the {counted(len(fitted), 'feature')} that were fitted."
+                f"The data has {counted(len(by_name), 'column')}. Give the "
+                f"{counted(len(fitted), 'feature')} that were fitted: {listing(fitted)}."
             )
+        return [by_name[name] for name in fitted]
+
+    def _blocks(self, table: Table) -> Iterator[np.ndarray]:
+        """The encoded rows, a bounded number at a time, as features by rows."""
+        columns = self._match(table)
         prepared = [e.prepare(column) for e, column in zip(self.encoders, columns, strict=True)]
         edges = np.cumsum([0, *(len(encoder.names) for encoder in self.encoders)]).tolist()
         step = max(256, _BLOCK_CELLS // edges[-1])

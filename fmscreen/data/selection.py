@@ -93,7 +93,7 @@ def useful_columns(table: Table) -> tuple[Table, list[str]]:
         raise InputError(
             f"No feature column is left. {' '.join(notes)} Name the features with --columns."
         )
-    return Table(tuple(kept)), notes
+    return Table(tuple(kept), table.left_out + len(table.columns) - len(kept)), notes
 
 
 def _reason_to_leave_out(column: Column) -> str | None:

@@ -100,7 +100,7 @@ def _reader_for(path: Path) -> tuple[str, Reader]:
 def _read_parquet(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
     with connect(scratch) as connection:
         data = connection.sql(f"FROM read_parquet({literal(path)}, hive_partitioning=false)")
-        check_size(data.count("*").fetchone()[0], len(data.columns))
+        check_size(data.count("*").fetchall()[0][0], len(data.columns))
         is_number = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal").fullmatch
         select = ", ".join(
             f"#{i + 1}::{'DOUBLE' if is_number(kind.id) else 'VARCHAR'} AS c{i}"
@@ -119,13 +119,16 @@ def _read_workbook(path: Path, options: ReadOptions, scratch: Path, notes: list[
     names = book.sheet_names
     if options.sheet is not None:
         names = [names[find_index(options.sheet, names, "--sheet", "sheet")]]
-    sheets = {name: book.get_sheet_by_name(name) for name in names}
-    filled = [name for name in names if sheets[name].height] or names[:1]
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    tables = [name for name in names if sheets[name].height > 2 and sheets[name].width > 1]
+    filled = tables or [name for name in names if sheets[name].height] or names[:1]
     if len(filled) > 1:
         raise InputError(
-            f"The workbook has data on several sheets: {', '.join(map(repr, filled))}. "
+            f"The workbook has tables on several sheets: {', '.join(map(repr, filled))}. "
             "Choose one with --sheet."
         )
+    if len(names) > 1:
+        notes.append(f"Read the sheet {filled[0]!r}.")
     sheet = sheets[filled[0]]
     check_size(sheet.height, sheet.width)
     cells = sheet.to_python(skip_empty_area=options.skip_rows is None)

@@ -43,6 +43,7 @@ class Table:
     """One or more columns of the same length."""
 
     columns: tuple[Column, ...]
+    left_out: int = 0  # how many more columns there were before the useless ones went
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +54,7 @@ class Table:
 
     def take(self, rows: ArrayLike | slice) -> "Table":
         """The rows given by indices, a mask or a slice."""
-        return Table(tuple(column.take(rows) for column in self.columns))
+        return Table(tuple(column.take(rows) for column in self.columns), self.left_out)
 
 
 def position_names(count: int) -> list[str]:
