@@ -65,6 +65,7 @@ SAVES = {
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
     "spaces after commas": FRAME.to_csv(index=False, header=False, na_rep="?").replace(",", ", "),
     "aligned": FRAME.to_string(index=False),
+    "doubled tabs": BODY.replace("\n,", "\n?,").replace(",", "\t").replace("\t", "\t\t", 2),
     "title": "Animals\n\n" + CLEAN,
     "padded details": "Animals,,,\nRows:,24,,\n,,,\n" + CLEAN,
     "title without header": "|1x3 validator\n" + BODY,

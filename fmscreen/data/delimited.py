@@ -125,7 +125,14 @@ def _find_separator(path: Path, options: ReadOptions) -> str:
                 numbers = sum(map(looks_numeric, cells)) / len(cells)
                 evenness = sum(len(row) == width for row in rows)
                 scores[separator] = (separator != " ", numbers, evenness)
-    return max(scores, key=scores.__getitem__, default=",")
+    best = max(scores, key=scores.__getitem__, default=",")
+    if best == "\t" and " " in scores:  # tabs that only line columns up are white space
+        (_, numbers, evenness), (_, spaced_numbers, spaced_evenness) = scores[best], scores[" "]
+        if spaced_evenness > evenness or (
+            spaced_evenness == evenness and spaced_numbers > numbers == 0
+        ):
+            return " "
+    return best
 
 
 def _layout(head: list[tuple[int, Row]], options: ReadOptions, notes: list[str]) -> Layout:
