@@ -1,0 +1,134 @@
+# Proofs that the axes of a column lose, from the keys of some or all of the rows.
+#
+# Take the class that a threshold should leave above it. If its lowest i rows are wrong and the
+# next is right, every row of the other class that reaches that next row is wrong too. An axis
+# loses when, for every i and both signs, those errors weigh at least the budget. Rows left out
+# only add errors, so a proof on part of the rows holds for all of them.
+
+cdef struct Side:           # one class
+    Py_ssize_t size         # its rows, heaviest first
+    Py_ssize_t used         # how many of them have keys
+    const int64_t* weights
+    const int64_t* running  # running[i] is the weight of the first i rows
+    i16v* keys              # the current column
+    i16v* sorted            # and the same in ascending order; `keys` itself if weights are even
+
+
+cdef struct Proof:
+    int64_t budget          # the weight of errors with which an axis loses
+    Py_ssize_t used[2]      # the rows that `partners` was worked out for
+    bint possible
+    Py_ssize_t count[2]
+    Py_ssize_t* partners[2]  # [side][i]: the rank in the other class that row i must not exceed
+
+
+cdef inline int64_t lightest(const Side* side, Py_ssize_t count) noexcept nogil:
+    return side.running[side.used] - side.running[side.used - count]
+
+
+cdef void plan_proof(Proof* proof, const Side* sides, int64_t budget) noexcept nogil:
+    cdef const Side* above
+    cdef const Side* below
+    cdef Py_ssize_t i, wrong
+    cdef int side
+    if (proof.budget == budget and proof.used[0] == sides[0].used
+            and proof.used[1] == sides[1].used):
+        return
+    proof.budget = budget
+    proof.possible = True
+    for side in range(2):
+        proof.used[side] = sides[side].used
+        proof.possible &= lightest(sides + side, sides[side].used) >= budget
+    for side in range(2 * proof.possible):
+        above = sides + side
+        below = sides + 1 - side
+        i = 0
+        wrong = below.used
+        while lightest(above, i) < budget:
+            while lightest(above, i) + lightest(below, wrong - 1) >= budget:
+                wrong -= 1
+            proof.partners[side][i] = below.used - wrong
+            i += 1
+        proof.count[side] = i
+
+
+cdef uint32_t unbeaten_by_rank(const Proof* proof, const Side* sides, float slack,
+                               uint32_t lanes) noexcept nogil:
+    """Those of `lanes` that may stay within budget. One test covers a stretch of ranks at first."""
+    cdef i32v holds[2]
+    cdef Py_ssize_t count, i, stride = (max(proof.count[0], proof.count[1]) + 7) // 8
+    cdef int side
+    while lanes and proof.possible:
+        hold_all(holds)
+        for side in range(2):
+            count = proof.count[side]
+            i = 0
+            while i < count:
+                require_inverted(holds, sides[side].sorted[min(i + stride, count) - 1],
+                                 sides[1 - side].sorted[proof.partners[side][i]], slack)
+                i += stride
+        lanes &= failing_lanes(holds)
+        if stride <= 1:
+            break
+        stride = (stride + 7) // 8
+    return lanes
+
+
+cdef inline void weigh(const Side* side, int shift, i16v low, i16v high, i32v* under,
+                       i32v* over) noexcept nogil:
+    """Each lane's weight of keys at most `low`, and at least `high`, in units of 2**shift."""
+    cdef i32v lows[2]
+    cdef i32v highs[2]
+    cdef i32v key
+    cdef int32_t weight
+    cdef Py_ssize_t row
+    cdef int half
+    for half in range(2):
+        lows[half] = (<i32v>low << 16 * (1 - half)) | 0xFFFF
+        highs[half] = (<i32v>high << 16 * (1 - half)) & ~0xFFFF
+        under[half] = over[half] = zero_i32()
+    for row in range(side.used):
+        weight = <int32_t>(side.weights[row] >> shift)
+        for half in range(2):
+            key = <i32v>side.keys[row] << 16 * (1 - half)
+            under[half] = choose_i32(at_most_i32(key, lows[half]), under[half] + weight,
+                                     under[half])
+            over[half] = choose_i32(at_most_i32(highs[half], key), over[half] + weight, over[half])
+
+
+cdef uint32_t unbeaten_by_weight(const Side* sides, int64_t budget, float slack,
+                                 Py_ssize_t n_cuts) noexcept nogil:
+    """The same proof for uneven weights, which ranks bound loosely: weigh the rows at quantiles.
+
+    At each cut, either all of one class under it or all of the other class over it are wrong.
+    """
+    cdef int64_t total = sides[0].running[sides[0].size] + sides[1].running[sides[1].size]
+    cdef int shift = max(highest_bit(total) - 29, 0), side, half
+    cdef i32v enough = zero_i32() + <int32_t>(((budget - 1) >> shift) + 1)
+    cdef const Side* larger = sides + (sides[1].used > sides[0].used)
+    cdef i32v holds[2]
+    cdef i32v valid[2]
+    cdef i32v under[2][2]
+    cdef i32v over[2][2]
+    cdef i32v wrong[2][2]  # [side]: its weight under the last valid cut
+    cdef i16v low, high
+    cdef Py_ssize_t cut
+    hold_all(holds)
+    for side in range(2):
+        wrong[side][0] = wrong[side][1] = zero_i32()
+    for cut in range(n_cuts + 1):
+        high = larger.sorted[cut * (larger.used - 1) // n_cuts]
+        low = high - 2
+        hold_all(valid)
+        require_inverted(valid, low, high, slack)
+        for side in range(2):
+            weigh(sides + side, shift, low, high, under[side], over[side])
+        for side in range(2):
+            for half in range(2):
+                holds[half] = holds[half] & (
+                    ~valid[half] | at_most_i32(enough, wrong[side][half] + over[1 - side][half]))
+                wrong[side][half] = choose_i32(valid[half], under[side][half], wrong[side][half])
+    for side in range(2):
+        for half in range(2):
+            holds[half] = holds[half] & at_most_i32(enough, wrong[side][half])
+    return failing_lanes(holds)

@@ -1,0 +1,43 @@
+"""What the fast scan maximises: the weight of the rows that clear a threshold."""
+
+import math
+
+import numpy as np
+
+from fmscreen.arrays import Flags, Floats, Indices
+
+WEIGHT_BITS = 48  # weights become integers of about this total, so that ties are exact
+_GOLDEN = np.uint32(2654435769)
+
+
+class Objective:
+    """Labels and weights, laid out for the kernels.
+
+    A row counts when it clears the threshold, on its own side, by more than `clearance`. The
+    labels belong to `rows` (by default, all) of a source that has `n_rows`.
+    """
+
+    def __init__(
+        self,
+        positive: Flags,
+        weights: Floats,
+        clearance: float,
+        rows: Indices | None = None,
+        n_rows: int | None = None,
+    ) -> None:
+        whole = np.rint(np.ldexp(weights, WEIGHT_BITS - math.frexp(weights.sum())[1]))
+        whole = np.maximum(whole, weights > 0).astype(np.int64)
+        # Negatives first, heaviest first, and otherwise spread out, since the scan starts with
+        # the first few of each class and a file may be sorted.
+        order = np.lexsort((np.arange(len(whole), dtype=np.uint32) * _GOLDEN, -whole, positive))
+        order = order[whole[order] > 0]
+        self.rows: Indices = order if rows is None else rows[order]
+        self.weights = whole[order]
+        self.n_rows = len(positive) if n_rows is None else n_rows
+        self.n_negative = len(order) - int(np.count_nonzero(positive[order]))
+        if not 0 < self.n_negative < len(order):
+            raise ValueError("Each class needs a row of positive weight.")
+        self.clearance = clearance
+        self.total = int(self.weights.sum())
+        negative = int(self.weights[: self.n_negative].sum())
+        self.baseline = max(negative, self.total - negative)  # what the constant axis scores
