@@ -1,0 +1,18 @@
+"""The gate list that providers lower their circuits to, and the simulator that runs it."""
+
+from fmscreen.circuits.angles import Angle, AngleLike, TracingError
+from fmscreen.circuits.circuit import Circuit, Gate, Phase, Rotation, Unitary
+from fmscreen.circuits.maps import Batch, CircuitMap
+
+__all__ = [
+    "Angle",
+    "AngleLike",
+    "Batch",
+    "Circuit",
+    "CircuitMap",
+    "Gate",
+    "Phase",
+    "Rotation",
+    "TracingError",
+    "Unitary",
+]

@@ -1,0 +1,164 @@
+"""Angles as formulas in a row's inputs, and their evaluation on many rows at once."""
+
+import numbers
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+
+from fmscreen.arrays import Floats
+
+ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "power": operator.pow,
+    "negative": operator.neg,
+    "absolute": operator.abs,
+}
+PERIODIC = {"sin", "cos", "tan", "remainder"}
+FUNCTIONS = PERIODIC | {
+    *("arcsin", "arccos", "arctan", "arctan2", "sinh", "cosh", "tanh", "arcsinh", "arctanh"),
+    *("exp", "log", "log1p", "log2", "log10", "sqrt", "square", "sign", "minimum", "maximum"),
+}
+
+
+class TracingError(TypeError):
+    """Code asked for the value of an `Angle`, which differs from row to row."""
+
+
+def _operator(name: str, reflected: bool = False) -> Callable[..., "Angle"]:
+    def method(*operands: Any) -> "Angle":
+        if not all(isinstance(operand, Angle | numbers.Real) for operand in operands):
+            return NotImplemented
+        return Angle.apply(name, *(reversed(operands) if reflected else operands))
+
+    return method
+
+
+class Angle:
+    """A real formula in the inputs of a row. Arithmetic and NumPy's functions build larger ones.
+
+    Comparing one or converting it to a number raises, so no branch on data passes unnoticed.
+    """
+
+    __slots__ = ("operands", "operation")
+
+    def __init__(self, operation: str, operands: tuple[Any, ...]) -> None:
+        self.operation = operation  # "input", or the name of a NumPy function
+        self.operands = operands
+
+    @staticmethod
+    def inputs(count: int) -> list["Angle"]:
+        """x[0] to x[count - 1]."""
+        return [Angle("input", (column,)) for column in range(count)]
+
+    @staticmethod
+    def apply(name: str, *operands: "AngleLike") -> "Angle":
+        """NumPy's function `name` of the operands."""
+        if name not in ARITHMETIC and name not in FUNCTIONS:
+            raise TracingError(f"An angle cannot use the function {name!r}.")
+        return Angle(name, tuple(a if isinstance(a, Angle) else float(a) for a in operands))
+
+    def substitute(self, inputs: Sequence[Any], functions: Mapping[str, Callable[..., Any]]) -> Any:
+        """The same formula on other objects. A function not in `functions` is NumPy's."""
+        name = self.operation
+        if name == "input":
+            return inputs[self.operands[0]]
+        function = functions.get(name) or ARITHMETIC.get(name) or getattr(np, name)
+        return function(
+            *(a.substitute(inputs, functions) if isinstance(a, Angle) else a for a in self.operands)
+        )
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
+    __pow__, __rpow__ = _operator("power"), _operator("power", True)
+    __mod__, __neg__, __abs__ = _operator("remainder"), _operator("negative"), _operator("absolute")
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        if method != "__call__" or options:
+            return NotImplemented
+        each = np.frompyfunc(lambda *a: Angle.apply(ufunc.__name__, *a), len(operands), 1)
+        return each(*(np.asarray(operand, dtype=object) for operand in operands))
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise TracingError("An angle that depends on the row has no single value.")
+
+    __bool__ = __float__ = __int__ = __complex__ = _refuse
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = _refuse
+
+
+AngleLike: TypeAlias = Angle | float
+
+
+class AngleTable:
+    """Gives each distinct angle a slot, and computes all slots with a few NumPy calls."""
+
+    def __init__(self, angles: Sequence[AngleLike]) -> None:
+        nodes: dict[tuple[Any, ...], int] = {}  # (operation, *operand nodes), equal ones merged
+        depths: list[int] = []
+        seen: dict[int, int] = {}
+
+        def visit(angle: AngleLike) -> int:
+            if id(angle) in seen:
+                return seen[id(angle)]
+            key: tuple[Any, ...]
+            if not isinstance(angle, Angle):
+                key, depth = ("constant", angle), 0
+            elif angle.operation == "input":
+                key, depth = ("input", *angle.operands), 0
+            else:
+                operands = [visit(operand) for operand in angle.operands]
+                key, depth = (angle.operation, *operands), 1 + max(depths[a] for a in operands)
+            node = seen[id(angle)] = nodes.setdefault(key, len(nodes))
+            if node == len(depths):
+                depths.append(depth)
+            return node
+
+        slot_of: dict[int, int] = {}
+        self.slots = [slot_of.setdefault(visit(angle), len(slot_of)) for angle in angles]
+
+        groups: dict[tuple[int, str], list[tuple[Any, ...]]] = {}
+        for (operation, *operands), node in nodes.items():
+            groups.setdefault((depths[node], operation), []).append((node, *operands))
+        place = np.empty(len(nodes), np.intp)
+        self._stages: list[tuple[str, slice, list[Any]]] = []
+        self.n_nodes = self.n_inputs = 0
+        uses = np.bincount(self.slots, minlength=1).astype(float)
+        amplified = []  # nodes whose round-off, which grows with their size, reaches a gate
+        for (depth, operation), members in sorted(groups.items()):
+            targets, *columns = (np.array(column) for column in zip(*members, strict=True))
+            span = slice(self.n_nodes, self.n_nodes + len(targets))
+            place[targets] = np.arange(span.start, span.stop)
+            self.n_nodes = span.stop
+            self._stages.append(
+                (operation, span, [place[c] for c in columns] if depth else columns)
+            )
+            if operation == "input":
+                self.n_inputs = int(columns[0].max()) + 1
+            elif operation in PERIODIC:
+                amplified.extend(place[columns[0]])
+        self._outputs = place[list(slot_of)]
+        self._uses = uses[: len(slot_of)]
+        self._amplified = np.array(amplified, np.intp)
+
+    def evaluate(self, inputs: Floats) -> tuple[Floats, float]:
+        """The (slots, rows) table, and the largest sum of |angles| that any row has."""
+        values = np.empty((self.n_nodes, len(inputs)))
+        with np.errstate(all="ignore"):
+            for operation, span, operands in self._stages:
+                if operation == "constant":
+                    values[span] = operands[0][:, None]
+                elif operation == "input":
+                    values[span] = inputs.T[operands[0]]
+                else:
+                    getattr(np, operation)(*[values[a] for a in operands], out=values[span])
+            table = values[self._outputs]
+            sizes = self._uses @ np.abs(table)
+            if len(self._amplified):
+                sizes += np.abs(values[self._amplified]).sum(axis=0)
+        return table, float(sizes.max())

@@ -1,0 +1,162 @@
+"""Schedules a circuit's gates into a few passes over the state, and runs them."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from fmscreen import kernels, parallel
+from fmscreen.arrays import Complexes, Floats
+from fmscreen.axes import set_bits
+from fmscreen.circuits.angles import AngleLike, AngleTable
+from fmscreen.circuits.circuit import Circuit, Unitary
+from fmscreen.circuits.primitives import (
+    Primitive,
+    Turn,
+    is_cx,
+    is_diagonal,
+    mask_of,
+    primitives,
+    qubits_of,
+)
+from fmscreen.errors import InputError
+from fmscreen.resolution import simulation_epsilon
+
+TABLE_CELLS = 1 << 16  # angles computed at once, so that they stay in cache
+FEW_TERMS = 3  # up to this many diagonal terms are cheaper one by one than tabulated
+
+Stage = tuple[str, list[Primitive]]
+Item = tuple[int, int, Primitive | None]  # mask, detail, and the gate that gives its slot
+
+
+class Program:
+    """A circuit in the simulator's own terms. It depends on no row, so it can be reused."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.n_qubits = circuit.n_qubits
+        gates = primitives(circuit)
+        self._n_gates = len(gates)
+        steps, items = [], []
+        angles: list[AngleLike] = []
+        turn_items = []
+        matrices, offset = [np.zeros(1, complex)], 1
+        for kind, step_items in _steps(_schedule(gates, self.n_qubits), self.n_qubits):
+            steps.append((kind, len(items), len(items) + len(step_items)))
+            for mask, detail, gate in step_items:
+                if isinstance(gate, Turn):
+                    turn_items.append(len(items))
+                    angles.append(gate.angle)
+                items.append((mask, detail, offset, isinstance(gate, Turn) and gate.negated))
+                if isinstance(gate, Unitary):
+                    matrices.append(_ascending(gate).ravel())
+                    offset += gate.matrix.size
+        self._angles = AngleTable(angles)
+        self._steps = np.array(steps, np.int64)
+        self._items = np.array([*items, (0, 0, 0, 0)], np.int64)  # the kernel needs one at least
+        self._items[turn_items, 2] = self._angles.slots
+        self._matrices = np.concatenate(matrices).view(float)
+
+    def run(self, inputs: Floats, initial: Complexes | None = None) -> tuple[Complexes, float]:
+        """Each row's state, and the resolution of expectations taken from them."""
+        if inputs.shape[1] < self._angles.n_inputs:
+            raise InputError(
+                f"The circuit reads {self._angles.n_inputs} features, but X has {inputs.shape[1]}."
+            )
+        states = np.empty((len(inputs), 1 << self.n_qubits), complex)
+        if initial is not None:
+            states[:] = initial
+        epsilon, simulate = 0.0, kernels.active().simulate
+        chunk = max(TABLE_CELLS // (self._angles.n_nodes + 1) // 8, 8) * 8
+        for first in range(0, len(inputs), chunk):
+            table, angle_sum = self._angles.evaluate(inputs[first : first + chunk])
+            epsilon = max(epsilon, simulation_epsilon(angle_sum, self._n_gates))
+            out = states[first : first + chunk].view(float)
+            program = self.n_qubits, self._steps, self._items, self._matrices
+            simulate(*program, table, out, initial is not None, parallel.checkpoint)
+        return states, epsilon
+
+
+def _stage_kind(gate: Primitive) -> str:
+    if is_diagonal(gate):
+        return "diagonal"
+    if isinstance(gate, Turn) or len(gate.qubits + gate.controls) == 1:
+        return "layer"
+    return "permutation" if is_cx(gate) or (gate.name == "swap" and not gate.controls) else "dense"
+
+
+def _schedule(gates: list[Primitive], n_qubits: int) -> list[Stage]:
+    """Put each gate in the earliest stage of its kind that no gate on its qubits comes after."""
+    stages: list[Stage] = [("global", []), ("layer", [])]
+    latest = [1] * n_qubits
+    for gate in gates:
+        qubits, kind = qubits_of(gate), _stage_kind(gate)
+        place = max([latest[qubit] for qubit in qubits], default=0)
+        while qubits and place < len(stages) and stages[place][0] != kind:
+            place += 1
+        if place == len(stages):
+            stages.append((kind, []))
+        stages[place][1].append(gate)
+        for qubit in qubits:
+            latest[qubit] = place
+
+    # One-qubit phases cost nothing in the opening layer, and let the layers around them merge.
+    merged = stages[:2]
+    for (kind, members), (following, _) in itertools.pairwise([*stages[2:], ("", [])]):
+        local = kind == "diagonal" and all(len(qubits_of(gate)) == 1 for gate in members)
+        absorbed = kind == "layer" or (local and (following == "layer" or len(merged) == 2))
+        if absorbed and merged[-1][0] == "layer":
+            merged[-1][1].extend(members)
+        else:
+            merged.append((kind, members))
+    return merged
+
+
+def _steps(stages: list[Stage], n_qubits: int) -> Iterator[tuple[int, list[Item]]]:
+    step = kernels.active().StepKind
+    for kind, gates in stages:
+        if kind == "global":
+            yield step.GLOBAL_PHASE, [(0, 0, gate) for gate in gates]
+        elif kind == "layer":
+            yield step.LAYER, sorted(map(_factor, gates), key=lambda item: item[0])
+        elif kind == "permutation":
+            yield step.PERMUTATION, [(move, 0, None) for move in _moves(gates, n_qubits)]
+        elif kind == "diagonal":
+            terms: list[Item] = [(gate.mask, 0, gate) for gate in gates if isinstance(gate, Turn)]
+            quadratic = [term for term in terms if term[0].bit_count() <= 2]
+            if len(quadratic) > FEW_TERMS:
+                yield step.QUADRATIC, quadratic
+                terms = [term for term in terms if term[0].bit_count() > 2]
+            yield from ((step.PARITY, [term]) for term in terms)
+        else:
+            for gate in gates:
+                assert isinstance(gate, Unitary)
+                yield step.DENSE, [(mask_of(gate.qubits), mask_of(gate.controls), gate)]
+
+
+def _factor(gate: Primitive) -> Item:
+    factor = kernels.active().FactorKind
+    if isinstance(gate, Turn):
+        return gate.mask, factor[f"TURN_{gate.pauli}"], gate
+    real = gate.name or not gate.matrix.imag.any()
+    return 1 << gate.qubits[0], factor.REAL_MATRIX if real else factor.COMPLEX_MATRIX, gate
+
+
+def _moves(gates: list[Primitive], n_qubits: int) -> Iterator[int]:
+    """How the source index changes when counting the target index carries into each bit."""
+    sources = [1 << qubit for qubit in range(n_qubits)]
+    for gate in gates:
+        first, second = qubits_of(gate)
+        if is_cx(gate):
+            sources[second] ^= sources[first]
+        else:
+            sources[first], sources[second] = sources[second], sources[first]
+    return itertools.accumulate(sources, int.__xor__)
+
+
+def _ascending(gate: Unitary) -> Complexes:
+    """The gate's matrix with its lowest qubit as the lowest bit."""
+    if len(gate.qubits) == 1:
+        return gate.matrix
+    bits = np.argsort(gate.qubits).tolist()
+    order = [mask_of([bits[b] for b in set_bits(index)]) for index in range(len(gate.matrix))]
+    return gate.matrix[np.ix_(order, order)]
