@@ -1,0 +1,117 @@
+"""What screening finds for one candidate. Every field is plain JSON."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from fmscreen.maps import FeatureMap
+
+Verdict = Literal["keep", "discard", "unproven", "error"]
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """`correct` rows have y * sign * (a - threshold) > epsilon, where a is their value on `axis`."""
+
+    axis: str
+    threshold: float
+    sign: int
+    epsilon: float
+    correct: int
+    margin: float
+    delta: float | None = None  # with shots, it holds with probability 1 - delta
+    values: list[float] | None = field(default=None, repr=False)  # with shots, as measured
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """With probability 1 - `delta`, at most a `share` of the axes beat the result."""
+
+    t: int
+    delta: float
+    share: float
+
+    @classmethod
+    def of(cls, t: int, delta: float) -> "Coverage":
+        return cls(t, delta, min(1.0, -math.log(delta) / t))
+
+    def __str__(self) -> str:
+        return (
+            f"With probability {1 - self.delta:g}, at most {self.share:.3g} of the axes beat this "
+            f"result (t = {self.t})."
+        )
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The outcome for two classes. The later one of `classes` is y = +1."""
+
+    classes: list[Any]
+    rows: int
+    r_min: float
+    score: float
+    chance: float | None
+    certificate: Certificate
+    top_axes: list[str]  # the best axes that beat the constant one, best first
+
+
+@dataclass(frozen=True)
+class Result:
+    """One candidate's outcome.
+
+    With more than two classes, `score` and `chance` are means over `pairs`, and `r_min` and
+    `certificate` are those of the worst pair.
+    """
+
+    name: str
+    verdict: Verdict
+    r_min: float | None = None
+    score: float | None = None
+    exact: bool = False
+    chance: float | None = None
+    axes_evaluated: int = 0
+    error: str | None = None
+    certificate: Certificate | None = None
+    pairs: list[Pair] = field(default_factory=list, repr=False)  # one, for two classes
+    spec: str | None = field(default=None, repr=False)  # what rebuilds the map, if text can
+    n_features: int | None = field(default=None, repr=False)
+    n_qubits: int | None = field(default=None, repr=False)
+    sampler: str | None = field(default=None, repr=False)  # the one that ran
+    max_weight: int | None = field(default=None, repr=False)  # the search's limit, if it had one
+    exact_within_weight: bool = field(default=False, repr=False)
+    reach: int = field(default=0, repr=False)  # the axes that `chance` allows for
+    coverage: Coverage | None = field(default=None, repr=False)
+    notes: list[str] = field(default_factory=list, repr=False)
+    details: dict[str, Any] = field(default_factory=dict, repr=False)
+    feature_map: "FeatureMap | None" = field(default=None, repr=False, compare=False)  # not saved
+
+    @property
+    def worst_pair(self) -> Pair | None:
+        return min(self.pairs, key=lambda pair: pair.score, default=None)
+
+    @property
+    def order(self) -> tuple[float, float, str]:
+        """Sorts the best first: by score, then margin, then name. Errors come last."""
+        if self.score is None or self.certificate is None:
+            return math.inf, 0.0, self.name
+        return -self.score, -round(self.certificate.margin, 6), self.name
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = dataclasses.asdict(dataclasses.replace(self, feature_map=None))
+        del saved["feature_map"]
+        return saved
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "Result":
+        pairs = [
+            Pair(**p | {"certificate": Certificate(**p["certificate"])}) for p in saved["pairs"]
+        ]
+        nested: dict[str, Any] = {
+            "pairs": pairs,
+            "certificate": saved["certificate"] and Certificate(**saved["certificate"]),
+            "coverage": saved["coverage"] and Coverage(**saved["coverage"]),
+        }
+        return cls(**{**saved, **nested})

@@ -1,0 +1,172 @@
+"""Two-class tasks, and the scorers that say how good a threshold is on one."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fmscreen.arrays import Flags, Floats, Indices
+from fmscreen.cuts import best_cuts
+from fmscreen.errors import InputError, suggest
+from fmscreen.objective import Objective
+
+MAX_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Task:
+    """Two classes to tell apart. Each array has one entry for each of the task's rows."""
+
+    positive: Flags
+    weights: Floats  # sample weights; in a pair of a multiclass problem, balanced between classes
+    classes: tuple[Any, Any] = (False, True)  # the negative and the positive label
+    rows: Indices | None = None  # which rows of X take part; None for all
+
+    def balanced_weights(self) -> Floats:
+        """`weights`, rescaled so that the two classes weigh the same."""
+        totals = np.bincount(self.positive, self.weights / self.weights.max(), 2)
+        return self.weights / self.weights.max() * np.where(self.positive, *totals)
+
+
+class Scorer:
+    """An objective on the rows that a threshold gets right. Higher is better, and 1 is perfect.
+
+    Override `weights` for an objective that adds up over rows: it then runs on the fast scan. For
+    any other, override `score` and `cuts`, and every axis is put to `cuts`.
+    """
+
+    gap = 0.0  # how far beyond epsilon a row must clear the threshold to count
+
+    def weights(self, task: Task) -> Floats:
+        """What each row is worth when it counts."""
+        return task.weights
+
+    def score(self, counted: Flags, task: Task) -> float:
+        """The objective when exactly these rows count."""
+        weights = self.weights(task)
+        return float(weights[counted].sum() / weights.sum())
+
+    def cuts(self, values: Floats, task: Task, epsilon: float) -> tuple[Floats, Floats, Floats]:
+        """The best score, its threshold and its sign (+1 or -1) for each row of (axes, rows).
+
+        Sign 0 says that the axis is no better than the constant one.
+        """
+        return best_cuts(values, Objective(task.positive, self.weights(task), epsilon + self.gap))
+
+    def chance(self, task: Task, n_axes: int, level: float) -> float | None:
+        """The lowest score that shuffled labels reach, on any of `n_axes`, with probability at
+        most `level`. None if there is no such score, or no bound."""
+        return None
+
+
+def as_labels(y: Any, n_rows: int) -> np.ndarray:
+    """`y` as one label for each row."""
+    labels = np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise InputError(f"y must hold one label a row, but has shape {labels.shape}.")
+    if len(labels) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but y has {len(labels)} labels.")
+    if labels.dtype.kind == "O" or (labels.dtype.kind == "U" and not hasattr(y, "dtype")):
+        missing = np.array([_is_missing(label) for label in np.asarray(y, object).ravel()])
+    else:
+        missing = ~np.isfinite(labels) if labels.dtype.kind == "f" else labels != labels
+    if missing.any():
+        raise InputError(f"y is missing, NaN or infinite at row {missing.argmax()}; drop that row.")
+    return labels
+
+
+def _is_missing(label: Any) -> bool:
+    equal = label == label  # pandas' NA gives NA
+    return label is None or not isinstance(equal, bool | np.bool_) or not equal
+
+
+def encode_labels(labels: np.ndarray) -> tuple[list[Any], Indices]:
+    """The sorted classes as plain Python values, and each row's place among them."""
+    try:
+        classes = np.unique(labels)
+    except TypeError:
+        raise InputError(
+            "y mixes labels that cannot be sorted, such as numbers and text."
+        ) from None
+    plain = [c.item() if isinstance(c, np.generic) else c for c in classes.tolist()]
+    return plain, np.searchsorted(classes, labels)
+
+
+def tasks_of(labels: np.ndarray, sample_weight: Any = None, positive: Any = None) -> list[Task]:
+    """One task for two classes, or for `positive` against the rest; otherwise one for each pair."""
+    classes, codes = encode_labels(labels)
+    weights = _as_weights(sample_weight, len(labels))
+    if len(classes) < 2:
+        raise InputError(f"y has only one class, {classes[0]!r}; screening needs two.")
+    if len(classes) > 2:
+        _refuse_continuous(classes, len(labels), MAX_CLASSES if positive is None else len(labels))
+    if positive is not None:
+        chosen = _find_classes(positive, classes)
+        rest = [label for code, label in enumerate(classes) if code not in chosen]
+        names = (_group_name(rest), _group_name([classes[code] for code in chosen]))
+        tasks = [Task(np.isin(codes, chosen), weights, names)]
+    elif len(classes) == 2:
+        tasks = [Task(codes == 1, weights, (classes[0], classes[1]))]
+    else:
+        tasks = []
+        for low, high in itertools.combinations(range(len(classes)), 2):
+            rows = np.flatnonzero((codes == low) | (codes == high))
+            tasks.append(
+                Task(codes[rows] == high, weights[rows], (classes[low], classes[high]), rows)
+            )
+    for task in tasks if sample_weight is not None else ():
+        for label, total in zip(
+            task.classes, np.bincount(task.positive, task.weights), strict=True
+        ):
+            if not total:
+                raise InputError(f"Class {label!r} has zero sample weight; screening needs two.")
+    if len(tasks) == 1:
+        return tasks
+    return [Task(t.positive, t.balanced_weights(), t.classes, t.rows) for t in tasks]
+
+
+def _as_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, float)
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight must have shape ({n_rows},), not {weights.shape}.")
+    if not (np.isfinite(weights.sum()) and weights.min() >= 0):
+        raise InputError("Every sample_weight must be finite, and zero or more.")
+    return weights
+
+
+def _refuse_continuous(classes: list[Any], n_rows: int, most: int) -> None:
+    fractional = any(isinstance(label, float) and not label.is_integer() for label in classes)
+    if fractional or len(classes) > most or len(classes) > max(10, n_rows / 2):
+        raise InputError(
+            f"The target looks continuous: it has {len(classes)} different values"
+            f"{', not all whole numbers,' if fractional else ''} in {n_rows} rows. fmscreen ranks "
+            f"maps for classification, with at most {MAX_CLASSES} classes: choose another target, "
+            "or cut this one into classes."
+        )
+
+
+def _find_classes(positive: Any, classes: list[Any]) -> list[int]:
+    """Labels may be typed as text, in any letter case."""
+    single = isinstance(positive, str) or not isinstance(positive, Iterable)
+    texts = [str(label).casefold() for label in classes]
+    chosen = set()
+    for label in [positive] if single else positive:
+        if label in classes:
+            chosen.add(classes.index(label))
+        elif (text := str(label).strip().casefold()) in texts:
+            chosen.add(texts.index(text))
+        else:
+            raise InputError(f"There is no class {label!r}. {suggest(text, map(str, classes))}")
+    if not 0 < len(chosen) < len(classes):
+        raise InputError("`positive` must name at least one class, and leave at least one out.")
+    return sorted(chosen)
+
+
+def _group_name(labels: list[Any]) -> Any:
+    return labels[0] if len(labels) == 1 else " or ".join(map(str, labels))
