@@ -1,0 +1,1 @@
+"""The plugins that ship with fmscreen. They use only its public interface."""

@@ -1,0 +1,8 @@
+"""The cirq plugin."""
+
+import fmscreen
+
+
+@fmscreen.hookimpl
+def fmscreen_adapt() -> None:
+    return None

@@ -1,0 +1,8 @@
+"""The pennylane plugin."""
+
+import fmscreen
+
+
+@fmscreen.hookimpl
+def fmscreen_adapt() -> None:
+    return None

@@ -1,0 +1,8 @@
+"""The qiskit plugin."""
+
+import fmscreen
+
+
+@fmscreen.hookimpl
+def fmscreen_adapt() -> None:
+    return None
