@@ -1,0 +1,99 @@
+"""The fastest routes found with other libraries. None of this uses fmscreen."""
+
+import itertools
+
+import numpy as np
+from pennylane_lightning.lightning_qubit_ops import StateVectorC128
+from scipy.linalg import hadamard
+
+BLOCK_VALUES = 1 << 15  # 256 KiB, which stays in cache
+
+Gates = list[tuple[str, list[int], np.ndarray | None]]
+
+
+def gates_of(spec: str, X: np.ndarray) -> Gates:
+    """A catalogue circuit in Lightning's own fused gates, with its angles ready."""
+    name, _, text = spec.partition(":")
+    options = dict(pair.split("=") for pair in text.split(",") if pair)
+    x, n = X.T * float(options.get("scale", 1)), X.shape[1]
+    line = list(itertools.pairwise(range(n)))
+    pairs = {
+        "full": list(itertools.combinations(range(n), 2)),
+        "linear": line,
+        "circular": [(n - 1, 0), *line],
+    }[options["entanglement"]]
+    layer: Gates = []
+    if name == "efficient":
+        layer += [("RY", [q], x[q]) for q in range(n)]
+        layer += [("CZ", [*pair], None) for pair in pairs]
+        layer += [("RZ", [q], x[q]) for q in range(n)]
+    else:
+        single, shifted, factor = (2 * x, np.pi - x, 2) if name == "zz" else (x, x, 1)
+        layer += [("Hadamard", [q], None) for q in range(n)]
+        layer += [("RZ", [q], single[q]) for q in range(n)]
+        layer += [("IsingZZ", [a, b], factor * shifted[a] * shifted[b]) for a, b in pairs]
+    return layer * int(options["reps"])
+
+
+def lightning_states(spec: str, X: np.ndarray) -> np.ndarray:
+    """Lightning's C++ state vector, its gate methods called directly."""
+    state, gates = StateVectorC128(X.shape[1]), gates_of(spec, X)
+    calls = [
+        (getattr(state, name), wires, [[]] * len(X) if a is None else a[:, None].tolist())
+        for name, wires, a in gates
+    ]
+    states = np.empty((len(X), 1 << X.shape[1]), complex)
+    for row in range(len(X)):
+        state.resetStateVector()
+        for apply, wires, angles in calls:
+            apply(wires, False, angles[row])
+        state.getState(states[row])
+    return states
+
+
+def best_of_block(values: np.ndarray, y: np.ndarray) -> int:
+    """The most rows that one threshold gets right on any row of `values`, which is overwritten.
+
+    The label rides in the lowest mantissa bit, so that a plain sort carries it along. Ties are
+    not treated, which only makes this faster than a correct scan.
+    """
+    bits = values.view(np.int64)
+    bits &= -2
+    bits |= y
+    values.sort(axis=1)
+    steps = bits.astype(np.int8)
+    steps &= 1
+    steps += steps
+    steps -= 1
+    walk = steps.cumsum(axis=1, dtype=np.int16 if len(y) < 2**15 else np.int32)
+    n_positive = int(y.sum())
+    return max(len(y) - n_positive + max(int(walk.max()), 0), n_positive - min(int(walk.min()), 0))
+
+
+def best_of_matrix(matrix: np.ndarray, y: np.ndarray) -> float:
+    """The best accuracy over the columns of a (rows, axes) matrix."""
+    step = max(BLOCK_VALUES // len(y), 1)
+    blocks = (matrix[:, first : first + step].T.copy() for first in range(0, matrix.shape[1], step))
+    return max(best_of_block(block, y) for block in blocks) / len(y)
+
+
+def best_of_states(states: np.ndarray, y: np.ndarray, masks: range | None = None) -> float:
+    """Every Pauli axis, one X-mask at a time, with the transform as two BLAS products."""
+    size = states.shape[1]
+    high = 1 << (size.bit_length() - 1) // 2
+    outer, inner = hadamard(high, float), hadamard(size // high, float)
+    re, im = np.ascontiguousarray(states.real.T), np.ascontiguousarray(states.imag.T)
+    plus, minus, index = re + im, im - re, np.arange(size)
+    w, spare = np.empty_like(re), np.empty_like(re)
+    step, best = max(BLOCK_VALUES // len(y), 1), 0
+    for x in masks or range(size):
+        re.take(index ^ x, axis=0, out=w, mode="clip")
+        im.take(index ^ x, axis=0, out=spare, mode="clip")
+        w *= plus
+        spare *= minus
+        w += spare
+        np.matmul(outer, w.reshape(high, -1), out=spare.reshape(high, -1))
+        np.matmul(inner, spare.reshape(high, -1, len(y)), out=w.reshape(high, -1, len(y)))
+        for first in range(0 if x else 1, size, step):  # not the constant axis
+            best = max(best, best_of_block(w[first : first + step], y))
+    return best / len(y)

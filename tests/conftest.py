@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fmscreen import kernels
+
+os.environ.setdefault("MPLBACKEND", "agg")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=kernels.supported_levels())
+def level(request, monkeypatch):
+    """Runs a test once at each vector level that this processor has."""
+    monkeypatch.setenv(kernels.LEVEL_VARIABLE, request.param)
+    assert kernels.active().__name__.endswith(request.param)
