@@ -64,7 +64,7 @@ class AxisSpace:
 
 
 class PauliSpace(AxisSpace):
-    """The Pauli strings on `n_qubits`. Digit q of an index, in base 4, is I, X, Y or Z on qubit q."""
+    """Pauli strings on `n_qubits`. Base-4 digit q of an index is I, X, Y or Z on qubit q."""
 
     n_qubits: int
     _low_bits: int

@@ -7,7 +7,7 @@ from fmscreen.specs import require
 
 
 def coverage_probability(p: float, t: int, d: int) -> float:
-    """Theorem 3, exactly: the chance that t distinct axes out of d include one of the best p * d."""
+    """Theorem 3, exactly: the chance that t distinct axes of d include one of the best p * d."""
     _check(p, t)
     require(t <= d, "t", t, f"at most d = {d}")
     share = Fraction(p) * d

@@ -14,7 +14,7 @@ Verdict = Literal["keep", "discard", "unproven", "error"]
 
 @dataclass(frozen=True)
 class Certificate:
-    """`correct` rows have y * sign * (a - threshold) > epsilon, where a is their value on `axis`."""
+    """`correct` rows have y * sign * (a - threshold) > epsilon, with a their value on `axis`."""
 
     axis: str
     threshold: float

@@ -8,7 +8,7 @@ from fmscreen.errors import InputError
 
 
 def run_script(path: Path) -> ModuleType:
-    """The file as a fresh module. It can import its neighbours, and is never served from a cache."""
+    """The file as a fresh module. It can import its neighbours, and is never cached."""
     if path.suffix != ".py" or not path.is_file():
         raise InputError(f"{path} is not an existing .py file.")
     module = ModuleType(f"fmscreen_script_{path.stem}")

@@ -134,7 +134,7 @@ class Search:
         job.evaluated = self._count()
         if job.evaluated > self.budget:
             raise PluginError(
-                f"The sampler {self.name!r} proposed a scan beyond its budget of {self.budget} axes."
+                f"The sampler {self.name!r} scans past its budget of {self.budget} axes."
             )
         self._require_time(job.source.scan_seconds(masks, max_weight), job.evaluated - before)
         if goal is None:

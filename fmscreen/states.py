@@ -168,8 +168,8 @@ class StateSource(Source):
                 bar.weight << INDEX_BITS | bar.axis,
             )
             return [
-                Found(score / objective.total, *divmod(rank, 1 << INDEX_BITS), threshold, sign)
-                for score, rank, threshold, sign in found
+                Found(score / objective.total, rank >> INDEX_BITS, rank % 2**INDEX_BITS, *cut)
+                for score, rank, *cut in found
             ]
 
         return scan

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import reference
@@ -30,7 +32,7 @@ def random_circuit(rng, n_qubits, n_gates):
         elif kind == 5:
             circuit.h(order[0])
         elif kind == 6:
-            ladder = list(zip(order, order[1 : size + 1], strict=False))
+            ladder = list(itertools.pairwise(order[: size + 1]))
             for pair in ladder:
                 circuit.cx(*pair)
             circuit.rotate(str(rng.choice([*"ZZX"])), [int(rng.choice(order))], angle)

@@ -36,7 +36,8 @@ class Program:
         self.n_qubits = circuit.n_qubits
         gates = primitives(circuit)
         self._n_gates = len(gates)
-        steps, items = [], []
+        steps = []
+        items: list[tuple[int, int, int, bool]] = []
         angles: list[AngleLike] = []
         turn_items = []
         matrices, offset = [np.zeros(1, complex)], 1

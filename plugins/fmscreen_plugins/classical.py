@@ -30,7 +30,8 @@ class Classical(FeatureMap):
                 f"A kernel over more than {MAX_KERNEL_AXES:,} axes is too large; use fewer qubits."
             )
         blocks = left.space.blocks(min(left.block_length, right.block_length))
-        return sum(left.values(axes).T @ right.values(axes) for axes in blocks) / left.space.size
+        products = (left.values(axes).T @ right.values(axes) for axes in blocks)
+        return sum(products, np.zeros((left.n_rows, right.n_rows))) / left.space.size
 
 
 class Columns(Classical):
@@ -78,7 +79,9 @@ class ProxySource(Source):
     def directions(self, axes: Sequence[int]) -> Floats:
         """Normal weights of variance 1/m, a row for each axis, hashed from the seed and axis."""
         if isinstance(axes, range) and self.space.size < _WORD:
-            state = _mix(self._key + _STEP * np.arange(axes.start, axes.stop, axes.step, np.uint64))
+            state = _mix(
+                self._key + _STEP * np.arange(axes.start, axes.stop, axes.step, dtype="u8")
+            )
         else:
             state = self._key
             for shift in range(0, self.space.size.bit_length(), 64):
