@@ -1,0 +1,2 @@
+from .tables import frame as frame
+from .tables import rows as rows
