@@ -26,6 +26,7 @@ class Dataset:
     labels: np.ndarray
     target: str
     notes: tuple[str, ...]
+    weights: np.ndarray | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -58,8 +59,9 @@ def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = N
             "If it has more, name what separates them with --separator."
         )
     whole = _without_totals(whole, notes)
-    target, features = _choose_columns(whole, options, last_is_label, notes)
+    target, features, weight = _choose_columns(whole, options, last_is_label, notes)
     table, label = _labelled_rows(features, target, notes)
+    weights = None if weight is None else _weights(weight, ~target.missing)
     if not options.columns:
         table, left_out = useful_columns(table)
         notes += left_out
@@ -72,32 +74,49 @@ def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = N
         rows = _stratified_rows(labels, options.max_rows, options.seed)
         notes.append(f"Took a stratified sample of {len(rows):,} of the {len(labels):,} rows.")
         table, labels = table.take(rows), labels[rows]
+        weights = None if weights is None else weights[rows]
     gaps = {c.name: n for c in table.columns if (n := int(np.count_nonzero(c.missing)))}
     if gaps:
         notes.append(f"Imputed {counted(sum(gaps.values()), 'missing value')} in {listing(gaps)}.")
     if categorical := [c.name for c in table.columns if c.categories is not None]:
         notes.append(f"Encoded the categories of {listing(categorical)}.")
-    return Dataset(table, labels, target.name, tuple(notes))
+    return Dataset(table, labels, target.name, tuple(notes), weights)
 
 
 def _choose_columns(
     whole: Table, options: ReadOptions, last_is_label: bool, notes: list[str]
-) -> tuple[Column, Table]:
+) -> tuple[Column, Table, Column | None]:
+    """The label, the features and the sample weights."""
     names = whole.names
     dropped = find_indices(options.drop, names, "--drop")
+    weight = []
+    if options.sample_weight is not None:
+        weight = [find_index(options.sample_weight, names, "--sample-weight")]
     if options.target is None:
-        target = guess_target(whole, dropped, last_is_label)
+        target = guess_target(whole, dropped + weight, last_is_label)
         notes.append(f"Took {names[target]!r} as the label.")
     else:
         target = find_index(options.target, names, "--target")
     wanted = find_indices(options.columns, names, "--columns")
-    for flag, indices in (("--columns", wanted), ("--drop", dropped)):
+    for flag, indices in (("--columns", wanted), ("--drop", dropped), ("--sample-weight", weight)):
         if target in indices:
             raise InputError(f"{names[target]!r} is the label. Take it out of {flag}.")
-    kept = [i for i in wanted or range(len(names)) if i != target and i not in dropped]
+    kept = [i for i in wanted or range(len(names)) if i not in (target, *dropped, *weight)]
     if not kept:
         raise InputError("No feature column is left. Drop fewer columns with --drop.")
-    return whole.columns[target], Table(tuple(whole.columns[i] for i in kept))
+    features = Table(tuple(whole.columns[i] for i in kept))
+    return whole.columns[target], features, whole.columns[weight[0]] if weight else None
+
+
+def _weights(column: Column, used: np.ndarray) -> np.ndarray:
+    column.check()
+    wrong = used & ~(column.values >= 0) if column.categories is None else used
+    if wrong.any():
+        raise InputError(
+            f"--sample-weight {column.name!r} must hold a number, zero or more, in every row. "
+            f"Data row {wrong.argmax() + 1} does not."
+        )
+    return column.values[used]
 
 
 def _labelled_rows(table: Table, label: Column, notes: list[str]) -> tuple[Table, Column]:

@@ -19,6 +19,7 @@ class ReadOptions:
     target: str | int | None = None
     columns: tuple[str | int, ...] = ()
     drop: tuple[str | int, ...] = ()
+    sample_weight: str | int | None = None
     max_rows: int | None = None
     seed: int = 0
     header: bool | None = None

@@ -1,0 +1,19 @@
+"""The command line: a thin layer over the library. Only click is imported until a command runs."""
+
+import click
+
+from fmscreen.cli.plugins import plugins
+from fmscreen.cli.program import Program
+from fmscreen.cli.rank import rank
+
+
+@click.group(
+    "fmscreen",
+    cls=Program,
+    commands=[rank, plugins],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Try: fmscreen rank sklearn:breast_cancer --qubits 6",
+)
+@click.version_option(package_name="fmscreen")
+def main() -> None:
+    """Rank quantum feature maps by certified minimum accuracy, R_min."""

@@ -1,0 +1,40 @@
+"""A ranking in the format that was asked for."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+from fmscreen.cli.terminal import printable
+from fmscreen.errors import InputError
+from fmscreen.ranking import Ranking
+
+_BY_SUFFIX = {".json": "json", ".csv": "csv"}
+_FOREIGN = (".html", ".htm", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png")
+
+
+def choose_format(asked: str | None, output: str | None) -> str:
+    suffix = Path(output or "").suffix.lower()
+    if asked is None and suffix in _FOREIGN:
+        raise InputError(
+            f"--output writes .json, .csv or a text table, not {suffix}. For a page, use --report."
+        )
+    return asked or _BY_SUFFIX.get(suffix, "table")
+
+
+def as_csv(ranking: Ranking) -> str:
+    from fmscreen.report import rows
+
+    table, text = rows(ranking), io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(table[0])
+    writer.writerows(map(_cell, row.values()) for row in table)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless a quote stands before it."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,131 @@
+"""`fmscreen rank`: its options. The work is in `ranking_run`, which loads only when it runs."""
+
+from typing import Any
+
+import click
+
+from fmscreen.cli import grids
+from fmscreen.cli.config import load_config
+from fmscreen.cli.options import (
+    COUNT,
+    FILE,
+    Bytes,
+    Command,
+    complete_spec,
+    extending,
+    option,
+    preparing,
+    reading,
+    section,
+)
+
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+TOP = 10
+
+_CANDIDATES = section(
+    "Candidates",
+    option(
+        "--map -m maps",
+        "SPEC",
+        "A map such as zz:reps=2, a grid such as 'zz:reps=1|2,scale=0.5|1', a circuit file or "
+        "file.py:object. Repeatable.  [default: the catalogue]",
+        multiple=True,
+        shell_complete=complete_spec("feature map"),
+    ),
+    option("--catalogue", None, "Screen the default catalogue as well as each --map."),
+    option("--inputs", "NAMES", "The parameters of your circuits that take the features."),
+    option("--weights", "VALUES", "Fixed values for their other parameters."),
+)
+_SCREENING = section(
+    "Screening",
+    option(
+        "--threshold -t",
+        "T",
+        "Keep maps that score T or more.  [default: each map's chance level]",
+        type=click.FloatRange(0, 1),
+    ),
+    option(
+        "--sampler",
+        "SPEC",
+        "Which axes to score.  [default: auto]",
+        shell_complete=complete_spec("sampler"),
+    ),
+    option(
+        "--scorer",
+        "SPEC",
+        "What to score.  [default: accuracy]",
+        shell_complete=complete_spec("scorer"),
+    ),
+    option("--max-weight", "W", "Search only axes on at most W qubits.", type=COUNT),
+    option("--fast", None, "Stop each search once it reaches --threshold."),
+    option("--positive", "LABEL", "Set this class against the rest. Repeatable.", multiple=True),
+    option("--holdout", "FRACTION", "Test each certificate on rows kept aside.", type=SHARE),
+    option("--confirm", "K", "Train a QSVM on the K best maps, and name one.", type=COUNT),
+    option("--seed", "S", "For sampling, splits and shots.", type=click.IntRange(0), default=0),
+)
+_DEVICES = section(
+    "Shots and devices",
+    option("--shots", "N", "Measure each circuit N times.", type=COUNT),
+    option("--device", "FILE.py:OBJECT", "The backend, sampler or device to measure on."),
+    option("--delta", "D", "The chance that a measured bound fails.  [default: 0.05]", type=SHARE),
+    option("--dry-run", None, "Print circuits, shots and epsilon, and spend nothing."),
+)
+_OUTPUT = section(
+    "Output",
+    option(
+        "--format",
+        "table|json|csv",
+        "[default: by the suffix of --output, or table]",
+        type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    ),
+    option("--output -o", "FILE", "Write the result to this file.", type=FILE),
+    option("--report", "FILE.html", "Also write a page with plots.", type=FILE),
+    option("--top", "N", f"How many maps the table shows.  [default: {TOP}]", type=COUNT),
+    option("--all show_all", None, "Show every map in the table."),
+)
+_RUNNING = section(
+    "Running",
+    option(
+        "--config",
+        "FILE.toml",
+        "Take DATA and options from this file; flags override it.",
+        type=FILE,
+        is_eager=True,
+        callback=load_config,
+    ),
+    option("--resume", "FILE", "Save each finished map here, and reuse what is there.", type=FILE),
+    option("--jobs -j", "J", "Threads.  [default: every core]", type=int),
+    option("--memory", "SIZE", "About the most that states may take, such as 4G.", type=Bytes()),
+    option("--scheduler", "ADDRESS", "Run on the Dask cluster at this address."),
+)
+
+
+class RankCommand(Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, grids.regroup(args))
+
+
+@click.command(
+    cls=RankCommand,
+    params=[
+        click.Argument(["data"], type=FILE),
+        *_CANDIDATES,
+        *_SCREENING,
+        *reading(),
+        *preparing(),
+        *_DEVICES,
+        *_OUTPUT,
+        *_RUNNING,
+        *extending(),
+    ],
+)
+@click.pass_context
+def rank(ctx: click.Context, **_: Any) -> None:
+    """Rank feature maps by certified R_min on DATA.
+
+    DATA is a CSV, TSV, Parquet, xlsx, ARFF or npz file, - for standard input, or a bundled set
+    such as sklearn:breast_cancer.
+    """
+    from fmscreen.cli.ranking_run import run
+
+    ctx.exit(run(ctx))

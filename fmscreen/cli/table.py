@@ -1,0 +1,149 @@
+"""A ranking as text for 80 columns. A name is never cut, so that it can be pasted."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import click
+
+from fmscreen.cli.terminal import WIDTH, printable, wrap
+from fmscreen.data.table import counted
+from fmscreen.ranking import Ranking
+from fmscreen.results import Result
+
+GAP = "  "
+MOST_ERRORS = 5
+COLOURS = {"keep": "green", "unproven": "yellow", "error": "red"}
+
+
+class Column(NamedTuple):
+    title: str
+    cell: Callable[[Result], str]
+    meaning: str = ""  # for the legend, where the title alone does not say it
+
+
+def render(ranking: Ranking, top: int | None) -> list[str]:
+    """The lines of the table, with styles, for the `top` maps or for all."""
+    scored = [result for result in ranking if result.verdict != "error"]
+    shown = [(place, r) for place, r in enumerate(scored, 1) if top is None or place <= top]
+    columns = _columns([result for _, result in shown])
+    hidden = scored[len(shown) :]
+    blocks = [
+        _heading(ranking),
+        _rows(shown, columns) + _rest(hidden) if shown else [],
+        _errors([result for result in ranking if result.verdict == "error"], top is None),
+        _closing(ranking, [result for _, result in shown], columns),
+    ]
+    return [line for block in blocks if block for line in (*block, "")][:-1]
+
+
+def _heading(ranking: Ranking) -> list[str]:
+    data, threshold = ranking.data, ranking.settings and ranking.settings.threshold
+    sizes = counted(data["rows"], "row"), counted(len(data["features"]), "feature")
+    goal = "their chance level" if threshold is None else f"the threshold {threshold:g}"
+    return [
+        *wrap(f"{', '.join(sizes)}, {len(data['classes'])} classes of {data['target']!r}."),
+        *wrap(f"Kept {len(ranking.kept)} of {counted(len(ranking), 'map')}, against {goal}."),
+    ]
+
+
+def _columns(results: list[Result]) -> list[Column]:
+    columns = [Column("R_min", lambda r: _number(r.r_min))]
+    if any(len(r.pairs) > 1 or _number(r.score) != _number(r.r_min) for r in results):
+        columns.insert(0, Column("score", lambda r: _number(r.score)))
+    columns += [
+        Column("chance", lambda r: _number(r.chance)),
+        Column("verdict", lambda r: r.verdict),
+        Column("search", _search),
+    ]
+    return columns
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4f}"
+
+
+def _search(result: Result) -> str:
+    if result.exact:
+        return "exact"
+    if result.certificate and result.certificate.delta is not None:
+        return "shots"
+    return f"weight<={result.max_weight}" if result.exact_within_weight else "partial"
+
+
+def _rows(shown: Sequence[tuple[int, Result]], columns: list[Column]) -> list[str]:
+    """One line a map where all fit; otherwise its name, with its figures below."""
+    grid = [["#", *(column.title for column in columns), "axis", "map"]]
+    for place, result in shown:
+        axis = result.certificate.axis if result.certificate else "-"
+        cells = (column.cell(result) for column in columns)
+        grid.append([str(place), *cells, printable(axis), printable(result.name)])
+    widths = [max(map(len, cells)) for cells in zip(*grid, strict=True)]
+    one_line = sum(widths) + len(GAP) * (len(widths) - 1) <= WIDTH
+    indent = " " * widths[0] + GAP
+    lines = []
+    for row, result in zip(grid, [None, *(result for _, result in shown)], strict=True):
+        place, *figures, axis, name = row
+        padded = [cell.ljust(width) for cell, width in zip(figures, widths[1:], strict=False)]
+        lead = place.rjust(widths[0]) + GAP
+        if one_line:
+            own = [lead + GAP.join([*padded, axis.ljust(widths[-2]), name])]
+        else:
+            first = indent + GAP.join(padded) + GAP
+            own = [lead + name, *wrap(axis, first, " " * min(len(first), WIDTH - 20))]
+        lines += _styled(own, result, one_line) + (_details(result, indent) if result else [])
+    return lines
+
+
+def _styled(lines: list[str], result: Result | None, one_line: bool) -> list[str]:
+    if result is None:
+        return [click.style(line, dim=True) for line in lines]
+    verdict = click.style(result.verdict, fg=COLOURS.get(result.verdict))
+    if one_line:
+        return [lines[0].replace(result.verdict, verdict, 1)]
+    name, figures, *more = lines
+    return [click.style(name, bold=True), figures.replace(result.verdict, verdict, 1), *more]
+
+
+def _details(result: Result, indent: str) -> list[str]:
+    if len(result.pairs) < 2 or (worst := result.worst_pair) is None:
+        return []
+    return wrap(f"worst pair: {_versus(worst.classes)}, score {worst.score:.4f}", indent)
+
+
+def _versus(classes: list[Any]) -> str:
+    return " against ".join(map(repr, classes))
+
+
+def _rest(hidden: list[Result]) -> list[str]:
+    counts = Counter(result.verdict for result in hidden)
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    return wrap(f"... and {len(hidden)} more: {verdicts}. --all lists them.") if hidden else []
+
+
+def _errors(failed: list[Result], show_all: bool) -> list[str]:
+    """Maps that failed for one reason are listed together."""
+    names: dict[str | None, list[str]] = {}
+    for result in failed:
+        names.setdefault(result.error, []).append(result.name)
+    most, lines = None if show_all else MOST_ERRORS, []
+    for error, group in list(names.items())[:most]:
+        label = click.style("error", fg=COLOURS["error"])
+        lines += [f"{label}{GAP}{printable(name)}" for name in group[:most]]
+        if more := len(group) - len(group[:most]):
+            lines.append(f"{label}{GAP}... and {more} more")
+        lines += wrap(error, " " * 7)
+    if more := sum(map(len, list(names.values())[len(list(names)[:most]) :])):
+        lines.append(f"... and {counted(more, 'more error')}. --all lists them.")
+    return lines
+
+
+def _closing(ranking: Ranking, shown: list[Result], columns: list[Column]) -> list[str]:
+    sentences = [column.meaning for column in columns if column.meaning]
+    if any(not result.exact for result in shown):
+        sentences.append("Where the search is not exact, R_min is a lower bound.")
+    if shown and shown[0].coverage:
+        sentences.append(str(shown[0].coverage))
+    sentences += [sentence for result in shown for sentence in result.notes]
+    sentences += ranking.notes
+    return [line for sentence in dict.fromkeys(sentences) for line in wrap(sentence)]
