@@ -16,15 +16,29 @@ from fmscreen.sources import Source
 CHANCE_LEVEL = 0.01
 
 
+def source_of(fmap: FeatureMap, X: Floats, settings: Settings) -> Source:
+    """The map's values on X: computed, or with `shots` or a `device`, measured."""
+    rows = fmap.check_width(X)
+    if settings.made_device is not None:
+        from fmscreen.shots.jobs import DeviceShots
+
+        return DeviceShots(fmap, rows, settings.made_device, settings)
+    if settings.shots is not None:
+        from fmscreen.shots.measured import SimulatedShots
+
+        return SimulatedShots(fmap, rows, settings.shots, settings)
+    return fmap.source(rows, settings.memory)
+
+
 def plan(
     fmap: FeatureMap, X: Floats, n_tasks: int, settings: Settings
 ) -> tuple[Source, list[Search]]:
     """The source and a search for each task. Nothing has been computed or spent yet."""
-    source = fmap.source(fmap.check_width(X), settings.memory)
+    source = source_of(fmap, X, settings)
     sampler = settings.made_sampler, settings.sampler_name, settings.random_state
     searches = [Search(source, *sampler, settings.max_weight) for _ in range(n_tasks)]
-    first = searches[0]  # with one seed, searches that scores do not steer list the same axes
-    source.reserve(min(first.job.size, first.budget * (n_tasks if first.plan.steers else 1)))
+    # Each task may ask for other axes: even a uniform draw depends on how many the scores call for.
+    source.reserve(min(searches[0].job.size, sum(search.budget for search in searches)))
     return source, searches
 
 

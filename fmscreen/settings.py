@@ -5,7 +5,7 @@ import numbers
 import secrets
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from fmscreen.sampling import Sampler
 from fmscreen.scoring import Scorer
 from fmscreen.specs import require
 from fmscreen.states import DEFAULT_MEMORY
+
+if TYPE_CHECKING:
+    from fmscreen.shots import Device
+
+MAX_SHOTS = 10**12
 
 
 @dataclass
@@ -32,8 +37,8 @@ class Settings:
     fast: bool = False  # stop each search once it reaches the threshold
     top: int = 1  # how many axes each pair lists in `top_axes`
     memory: int = DEFAULT_MEMORY  # bytes
-    shots: int | None = None
-    device: Any = None
+    shots: int | None = None  # for each circuit; without a device, on the built-in simulator
+    device: Any = None  # a Device, or a framework's sampler, backend or device
     delta: float = 0.05  # with shots, the chance that the certificate may fail
     plugins: Any = ()  # modules, objects or .py files to load as well
     host: Any = None
@@ -63,6 +68,8 @@ class Settings:
                 whole = isinstance(value, numbers.Integral) and int(value) >= lowest
                 require(whole, name, value, f"a whole number, {lowest} or more")
                 setattr(self, name, int(value))
+        require((self.shots or 1) <= MAX_SHOTS, "shots", self.shots, f"at most {MAX_SHOTS:.0e}")
+        self.delta = float(delta)
         jobs = self.n_jobs
         usable = jobs is None or (isinstance(jobs, numbers.Integral) and jobs != 0)
         require(usable, "n_jobs", jobs, "a number of threads, or -1 or None for every core")
@@ -79,6 +86,12 @@ class Settings:
             raise TypeError(
                 f"The sampler {self.sampler_name!r} must be a spec, or an object with `propose`."
             )
+        self.made_device = None if self.device is None else self._adapt_device()
+
+    @property
+    def measured(self) -> bool:
+        """Whether values come from shots."""
+        return self.shots is not None or self.device is not None
 
     @cached_property
     def made_sampler(self) -> Sampler:
@@ -98,6 +111,17 @@ class Settings:
 
     def _make(self, kind: str, given: Any) -> Any:
         return self.host.create(kind, given) if isinstance(given, str) else given
+
+    def _adapt_device(self) -> "Device":
+        from fmscreen.shots import Device
+
+        device = self.device if isinstance(self.device, Device) else self.host.adapt(self.device)
+        if not isinstance(device, Device):
+            raise TypeError(
+                f"A {type(self.device).__name__} is not a device. Pass a Qiskit SamplerV2 or "
+                "backend, a PennyLane device, a Cirq sampler or an fmscreen.Device."
+            )
+        return device
 
 
 def _name_of(given: Any) -> str:
