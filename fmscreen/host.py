@@ -38,23 +38,24 @@ class Host:
     """The installed plugins, and any given as modules, objects or paths to .py files.
 
     With `installed=False`, or FMSCREEN_NO_PLUGINS=1, only fmscreen's own are taken from the
-    environment. An installed plugin that fails is kept in `problems`; a given one raises.
+    environment. An installed plugin that fails is kept in `failed`; a given one raises.
     """
 
     def __init__(self, plugins: Iterable[Any] = (), installed: bool | None = None) -> None:
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in HOOKS}
-        self.problems: list[str] = []
+        self.failed: dict[str, str] = {}  # why, by the plugin's name
         self.installed = _switched_on() if installed is None else installed
         self.given = [plugins] if isinstance(plugins, str | Path) else list(plugins)
         points = importlib.metadata.entry_points(group=GROUP)
+        self._own = {point.name for point in points if _own(point)}
         for point in sorted(points, key=lambda point: (not _own(point), point.name, point.value)):
             if self.installed or _own(point):
                 try:
                     self._load(point.name, point.load)
                 except PluginError as error:
-                    self.problems.append(str(error))
+                    self.failed[point.name] = str(error)
         for plugin in self.given:
             if isinstance(plugin, str | Path):
                 self._load(str(plugin), functools.partial(run_script, Path(plugin)))
@@ -69,6 +70,22 @@ class Host:
     def plugins(self) -> dict[str, Any]:
         """The loaded plugins by name."""
         return dict(self._manager.list_name_plugin())
+
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each installed plugin that was not loaded."""
+        return list(self.failed.values())
+
+    def offered_by(self, plugin: str) -> list[Entry]:
+        return [e for kind in self.entries.values() for e in kind.values() if e.plugin == plugin]
+
+    def origin(self, kind: str, spec: Any) -> str:
+        """A sentence that names the plugin behind a spec; empty unless it is an outside one."""
+        name = spec.partition(":")[0].strip() if isinstance(spec, str) else ""
+        entry = self.entries[kind].get(name)
+        if entry is None or entry.plugin in self._own:
+            return ""
+        return f"The {kind} {name!r} comes from the plugin {entry.plugin!r}."
 
     def _load(self, name: str, load: Callable[[], Any]) -> None:
         """Take all that a plugin offers, or nothing."""
@@ -96,6 +113,9 @@ class Host:
         for hook in hooks:
             if hook not in known:
                 raise PluginError(f"there is no hook {hook!r}. {suggest(hook, known)}")
+        for hook in known:
+            if hook not in hooks and hasattr(plugin, hook):
+                raise PluginError(f"mark {hook} with @fmscreen.hookimpl.")
         if not hooks:
             raise PluginError("it has no function marked with @fmscreen.hookimpl.")
         offers: dict[tuple[str, str], Entry] = {}
@@ -109,7 +129,11 @@ class Host:
                 raise PluginError(
                     f"the {kind} {name!r} needs a plain name and a class or function."
                 )
-            offers[kind, name] = Entry(kind, name, factory, plugin_name, tuple(defaults))
+            specs = (defaults,) if isinstance(defaults, str) else tuple(defaults)
+            for spec in specs:
+                if spec.partition(":")[0] != name:
+                    raise PluginError(f"the default {spec!r} must be a spec of {name!r}.")
+            offers[kind, name] = Entry(kind, name, factory, plugin_name, specs)
 
         others = [other for other in self._manager.get_plugins() if other is not plugin]
         for kind, hook in HOOKS.items():
@@ -139,21 +163,33 @@ class Host:
                 f"{type(error).__name__}: {error}"
             ) from error
 
-    def adapt(self, foreign: Any, options: Mapping[str, Any] | None = None) -> Any:
-        """What the first plugin that knows `foreign` makes of it, or None."""
+    def adapt(
+        self, foreign: Any, options: Mapping[str, Any] | None = None, only: str | None = None
+    ) -> Any:
+        """What the first plugin that knows `foreign` makes of it, or None.
+
+        The latest plugin is asked first. One that raises is passed over if another knows it.
+        """
+        faults = []
         for hook in reversed(self._manager.hook.fmscreen_adapt.get_hookimpls()):
+            if only not in (None, hook.plugin_name):
+                continue
             arguments = {"foreign": foreign, "options": dict(options or {})}
             try:
                 adapted = hook.function(*(arguments[name] for name in hook.argnames))
             except (InputError, PluginError):
                 raise
             except Exception as error:
-                raise PluginError(
-                    f"The plugin {hook.plugin_name!r} failed on a {type(foreign).__name__}: "
-                    f"{type(error).__name__}: {error}"
-                ) from error
+                faults.append((hook.plugin_name, error))
+                continue
             if adapted is not None:
                 return adapted
+        if faults:
+            name, fault = faults[-1]
+            raise PluginError(
+                f"The plugin {name!r} failed on a {type(foreign).__name__}: "
+                f"{type(fault).__name__}: {fault}"
+            ) from fault
         return None
 
     def default_catalogue(self) -> list[str]:

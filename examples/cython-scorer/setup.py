@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import setup
+
+import fmscreen
+
+# Cython looks for fmscreen/cuts.pxd on sys.path, where an editable install does not appear.
+FOLDER = str(Path(fmscreen.__file__).parents[1])
+
+setup(
+    py_modules=[],
+    ext_modules=cythonize("fmscreen_lopsided.pyx", include_path=[FOLDER], build_dir="build"),
+)
