@@ -168,6 +168,23 @@ def test_a_table_of_categories_keeps_its_first_row(read, header):
     assert data.table.columns[1].categories == ("2", "4", "more")
 
 
+@pytest.mark.parametrize("separator", ";\t|")
+def test_decimal_commas_in_every_column_are_not_separators(read, separator):
+    data = read("1,5;2,5;0,5\n3,25;4,5;1,5\n".replace(";", separator) * 6)
+    assert [column.values[1] for column in data.table.columns] == [3.25, 4.5]
+
+
+def test_sample_weights_follow_their_rows_and_are_no_feature(read):
+    data = read(inserted("1.5,200,red,"), sample_weight="mass")
+    assert data.table.names == ["length", "colour"]
+    assert data.weights.tolist() == list(FRAME.mass)
+    sample = read(CLEAN, sample_weight="mass", max_rows=8)
+    assert sample.weights.tolist() == read(CLEAN, max_rows=8).table.columns[1].values.tolist()
+    for column, row in (("length", 6), ("colour", 1)):
+        with pytest.raises(InputError, match=f"zero or more.*row {row} "):
+            read(CLEAN, sample_weight=column)
+
+
 def test_case_tells_short_codes_apart(read):
     column = read("gene,label\n" + "AA,x\nAa,y\naa,x\n" * 3).table.columns[0]
     assert column.values.tolist() == [0, 1, 2] * 3

@@ -113,7 +113,10 @@ def _head(lines: Lines) -> list[tuple[int, Row]]:
 
 
 def _find_separator(path: Path, options: ReadOptions) -> str:
-    """Of the separators that split the rows evenly, the one that yields numbers."""
+    """Of the separators that split the rows evenly, the one that yields numbers.
+
+    DuckDB's sniffer cannot serve: it splits `1,5;2,5` at the commas, and knows no white space.
+    """
     scores = {}
     for separator in "\t;|, ":
         rows = [row for _, row in islice(_lines(path, separator, options, strict=False), 100)]

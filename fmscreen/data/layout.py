@@ -96,6 +96,7 @@ def _count_titles(rows: list[Row], numeric: list[int], used: int) -> int:
 
 
 def _is_header(first: Row, below: list[Row], numeric: list[int]) -> bool:
+    """Raises if in doubt. DuckDB's sniffer guesses instead, and loses a data row when wrong."""
     numbers, words = _numbers_and_words(first, numeric)
     if words > numbers:
         if not _shares_a_value(first, below, numeric):
