@@ -1,0 +1,100 @@
+"""Gate lists as Cirq circuits and Cirq JSON."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import cirq
+import numpy as np
+import sympy
+
+import fmscreen
+from fmscreen.circuits import Phase, Rotation
+from fmscreen_plugins.frameworks.spelling import plain_gates, scalar_names
+
+_ROTATIONS = {"X": cirq.rx, "Y": cirq.ry, "Z": cirq.rz}
+_NAMED = {"h": cirq.H, "x": cirq.X, "z": cirq.Z, "swap": cirq.SWAP}
+
+# NumPy's name for each of sympy's functions.
+FUNCTIONS: dict[str, Any] = {
+    **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "tanh")},
+    **{"exp": sympy.exp, "log": sympy.log, "sign": sympy.sign, "arctan2": sympy.atan2},
+    **{"absolute": sympy.Abs, "minimum": sympy.Min, "maximum": sympy.Max, "remainder": sympy.Mod},
+}
+_SPELLED: dict[str, Callable[..., Any]] = FUNCTIONS | {
+    "sqrt": sympy.sqrt,
+    "square": lambda a: a * a,
+    "log1p": lambda a: sympy.log(1 + a),
+    "log2": lambda a: sympy.log(a, 2),
+    "log10": lambda a: sympy.log(a, 10),
+}
+
+
+class CirqExporter(fmscreen.Exporter):
+    """A Circuit on LineQubits, with the symbols x0, x1, ... (x00, x01, ... past ten)."""
+
+    suffixes = (".json",)
+
+    def convert(self, circuit: fmscreen.Circuit, n_features: int) -> cirq.Circuit:
+        symbols = [sympy.Symbol(name) for name in scalar_names(n_features)]
+        native = _build(circuit.n_qubits, [], plain_gates(circuit, symbols, _SPELLED))
+        used = cirq.parameter_names(native)
+        for unused in (symbol for symbol in symbols if symbol.name not in used):
+            native.append(cirq.rz(sign * unused)(cirq.LineQubit(0)) for sign in (1, -1))
+        return native
+
+    def bound(
+        self,
+        circuit: fmscreen.Circuit,
+        inputs: Sequence[float],
+        initial: fmscreen.Complexes | None = None,
+    ) -> cirq.Circuit:
+        start = []
+        if initial is not None:
+            start = [_preparation(initial).on(*cirq.LineQubit.range(circuit.n_qubits)[::-1])]
+        return _build(circuit.n_qubits, start, plain_gates(circuit, inputs, {}))
+
+    def dump(self, circuit: fmscreen.Circuit, n_features: int, suffix: str) -> bytes:
+        try:
+            return cirq.to_json(self.convert(circuit, n_features)).encode()
+        except TypeError as error:
+            raise fmscreen.InputError(
+                f"Cirq JSON cannot hold this map ({error}). Write a .py file."
+            ) from None
+
+
+def _preparation(state: fmscreen.Complexes) -> cirq.MatrixGate:
+    """A Householder reflection, with the phase that makes it send |0...0> to `state`."""
+    phase = np.exp(1j * np.angle(state[0]))
+    normal = np.array(state, complex)
+    normal[0] += phase
+    mirror = np.eye(len(state)) - 2 * np.outer(normal, normal.conj()) / np.vdot(normal, normal)
+    return cirq.MatrixGate(-phase * mirror, name="prepare", unitary_check=False)
+
+
+def _build(n_qubits: int, operations: list[Any], gates: Iterable[Any]) -> cirq.Circuit:
+    line = cirq.LineQubit.range(n_qubits)
+    phases = []
+    for gate in gates:
+        if isinstance(gate, Phase):
+            if not gate.qubits:
+                phases.append(gate.angle)
+                continue
+            made, qubits, controls = (
+                cirq.Z ** (gate.angle / math.pi),
+                gate.qubits[-1:],
+                gate.qubits[:-1],
+            )
+        elif isinstance(gate, Rotation):
+            made, qubits, controls = _ROTATIONS[gate.paulis](gate.angle), gate.qubits, gate.controls
+        else:
+            made = _NAMED.get(gate.name) or cirq.MatrixGate(gate.matrix)
+            qubits, controls = gate.qubits[::-1], gate.controls
+        made = made.controlled(len(controls)) if controls else made
+        operations.append(made.on(*(line[qubit] for qubit in (*controls, *qubits))))
+    if phases:  # Z**t and rz differ by a phase; Cirq JSON has no exp for a GlobalPhaseGate
+        twice = 2 * sum(phases)
+        operations += [cirq.Z(line[0]) ** (twice / math.pi), cirq.rz(-twice)(line[0])]
+    idle = set(line).difference(*(operation.qubits for operation in operations))
+    return cirq.Circuit(cirq.I.on_each(sorted(idle)), operations)  # or Cirq would drop them
