@@ -9,8 +9,13 @@ import numpy as np
 
 from fmscreen.arrays import Complexes, Floats, Indices
 from fmscreen.circuits.circuit import Circuit
+from fmscreen.circuits.routes import STATES, wide_source
 from fmscreen.errors import InputError
 from fmscreen.maps import StateMap
+from fmscreen.sources import Source
+from fmscreen.states import DEFAULT_MEMORY, StateSource
+
+WIDE_QUBITS = 14  # narrower circuits always run on state vectors
 
 
 class Batch(NamedTuple):
@@ -44,6 +49,18 @@ class CircuitMap(StateMap):
 
     def n_qubits(self, X: Floats) -> int:
         return (self.circuit(X.shape[1]) or self.lower(X[:1])[0].circuit).n_qubits
+
+    def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
+        n_qubits = self.n_qubits(X)
+        batches = self.lower(X) if n_qubits >= WIDE_QUBITS else []
+
+        def states() -> StateSource:
+            return StateSource(self.simulate, X, n_qubits, memory)
+
+        from_zero = batches and all(batch.initial is None for batch in batches)
+        source = wide_source(batches, len(X), memory, states) if from_zero else states()
+        source.details = {"route": STATES, **self.details(X), **source.details}
+        return source
 
     def prepare(self, X: Floats) -> Complexes:
         return self.simulate(X)[0]

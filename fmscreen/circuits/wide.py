@@ -1,0 +1,155 @@
+"""The source for wide, shallow circuits: each axis from its light cones alone."""
+
+import itertools
+import math
+import threading
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fmscreen.arrays import Floats
+from fmscreen.axes import PauliSpace, set_bits
+from fmscreen.circuits.overlaps import Cache, Overlaps
+from fmscreen.sources import Source
+
+CHEAP_QUBITS = 12  # searches keep to weights whose echoes are no wider, where a site's own is not
+AXIS_SECONDS = 1e-5  # Python's share of one listed axis, or of one overlap
+ECHO_SECONDS = 3e-4  # and of one echo
+AMPLITUDE_SECONDS = 1e-9  # for each gate on one qubit of a cone
+
+
+class Extensions(list[int]):
+    """The axis `stem` times each Pauli on each lower qubit. Most are plain products."""
+
+    stem: int
+
+
+class ConeSource(Source):
+    """Sites whose cones meet form a cluster, and an axis's value is the product over clusters."""
+
+    space: PauliSpace
+
+    def __init__(self, overlaps: Overlaps, memory: int) -> None:
+        reach = overlaps.reach
+        super().__init__(PauliSpace(len(reach)), overlaps.n_rows)
+        self._overlaps = overlaps
+        self._clusters = Cache(memory // 4)
+        self._lock = threading.Lock()
+        self._singles: Floats | None = None
+        self._single_axes = [digit << 2 * site for site in range(len(reach)) for digit in (1, 2, 3)]
+        # For each site, the sites whose cones meet its own.
+        self._near = [
+            sum(1 << s for s, other in enumerate(reach) if cone & other) for cone in reach
+        ]
+        self.widest = max(cone.bit_count() for cone in reach)
+        islands = self._split(list(zip(range(len(reach)), itertools.repeat("Z"))))
+        self._largest_cluster = max(map(len, islands))
+        self.fitting_weight = self._heaviest(overlaps.most_qubits)
+        self.cheap_weight = min(self.fitting_weight, max(2, self._heaviest(CHEAP_QUBITS)))
+
+    @property
+    def epsilon(self) -> float:
+        return self._overlaps.epsilon
+
+    def values(self, axes: Sequence[int]) -> Floats:
+        with self._lock:
+            return self._extended(axes) if isinstance(axes, Extensions) else self._listed(axes)
+
+    def checked_values(self, axes: Sequence[int]) -> Floats:
+        return self.values(axes)
+
+    def blocks(
+        self, masks: Sequence[int] | None, max_weight: int | None
+    ) -> Iterator[Sequence[int]]:
+        if masks is not None or not max_weight:
+            yield from super().blocks(masks, max_weight)
+            return
+        yield [0]
+        for stem in itertools.chain.from_iterable(self.space.blocks(1024, max_weight - 1)):
+            lowest = ((stem & -stem).bit_length() - 1) // 2 if stem else self.space.n_qubits
+            if lowest:
+                block = Extensions(map(stem.__or__, self._single_axes[: 3 * lowest]))
+                block.stem = stem
+                yield block
+
+    def _listed(self, axes: Sequence[int]) -> Floats:
+        values = np.ones((len(axes), self.n_rows))
+        for row, axis in zip(values, axes, strict=True):
+            for cluster in self._split(self.space.factors(axis)):
+                if (value := self._clusters.get(cluster)) is None:
+                    value = self._clusters.keep(cluster, self._overlaps.expectation(cluster))
+                row *= value
+        return values
+
+    def _extended(self, block: Extensions) -> Floats:
+        if self._singles is None:
+            self._singles = self._listed(self._single_axes)
+        values = self._singles[: len(block)] * self._listed([block.stem])
+        near = 0
+        for site, _ in self.space.factors(block.stem):
+            near |= self._near[site]
+        lower = set_bits(near & (1 << len(block) // 3) - 1)
+        places = [3 * site + digit for site in lower for digit in range(3)]
+        values[places] = self._listed([block[place] for place in places])
+        return values
+
+    def _split(self, factors: list[tuple[int, str]]) -> list[tuple[tuple[int, str], ...]]:
+        """Ascending factors as clusters, in descending order of their highest sites."""
+        paulis, clusters = dict(factors), []
+        left = sum(1 << site for site in paulis)
+        while left:
+            members = [left.bit_length() - 1]
+            left ^= 1 << members[0]
+            for site in members:
+                if joined := left & self._near[site]:
+                    members += set_bits(joined)
+                    left ^= joined
+            clusters.append(tuple([(site, paulis[site]) for site in sorted(members)]))
+        return clusters
+
+    def _width(self, weight: int) -> int:
+        """The most qubits that an echo may have, for any axis up to this weight."""
+        half = (min(weight, self._largest_cluster) + 1) // 2
+        return min(half * self.widest, self._largest_cluster)
+
+    def _heaviest(self, width: int) -> int:
+        weights = range(1, self.space.n_qubits + 1)
+        return sum(self._width(weight) <= width for weight in weights)
+
+    def _count_clusters(self, weight: int) -> float:
+        """Roughly how many clusters have at most this many Paulis."""
+        n_qubits = self.space.n_qubits
+        later = (sum(map(int.bit_count, self._near)) / n_qubits - 1) / 2
+        sizes = range(1, min(weight, self._largest_cluster, 30) + 1)
+        return sum(
+            3**size * min(n_qubits * later ** (size - 1), math.comb(n_qubits, size))
+            for size in sizes
+        )
+
+    def cone_seconds(self, n_axes: int, weight: int) -> float:
+        """The cost of the echoes and overlaps behind so many axes up to this weight."""
+        if weight > self.fitting_weight:
+            return math.inf
+        cones, n_axes = self._overlaps.cones, min(n_axes, 2**200)
+        depth = max(2.0, max(one.n_gates for one in cones) / self.space.n_qubits)
+        amplitudes = self.n_rows * 2.0 ** self._width(weight)
+        echoes = min(n_axes, self._count_clusters((weight + 1) // 2))
+        overlaps = min(n_axes, self._count_clusters(weight))
+        echo = ECHO_SECONDS * len(cones) + AMPLITUDE_SECONDS * amplitudes * depth
+        overlap = AXIS_SECONDS * len(cones) + AMPLITUDE_SECONDS * amplitudes / 2
+        return echoes * echo + overlaps * overlap
+
+    def list_seconds(self, n_axes: int) -> float:
+        """For axes up to `cheap_weight`."""
+        listing = super().list_seconds(n_axes) + min(n_axes, 2**200) * AXIS_SECONDS
+        return listing + self.cone_seconds(n_axes, self.cheap_weight)
+
+    def scan_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
+        n_qubits = self.space.n_qubits
+        weight = n_qubits if max_weight is None else min(max_weight, n_qubits)
+        n_axes = self.space.count(weight) if masks is None else len(masks) << n_qubits
+        # Extensions are listed only where they are near their stem.
+        near = max(map(int.bit_count, self._near)) * (weight - 1) / n_qubits
+        listed = min(n_axes, 2**200) * (min(1.0, near) if masks is None and max_weight else 1.0)
+        scoring = super().list_seconds(n_axes) / 4
+        return scoring + listed * AXIS_SECONDS + self.cone_seconds(n_axes, weight)
