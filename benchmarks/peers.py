@@ -8,6 +8,14 @@ from scipy.linalg import hadamard
 
 BLOCK_VALUES = 1 << 15  # 256 KiB, which stays in cache
 
+# For eight labels packed in a byte, counted as +1 and -1: their sum, and how far above and below
+# that sum the running total gets.
+_WALKS = (
+    2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(int) - 1
+).cumsum(1)
+BYTE_STEP = _WALKS[:, -1].astype(np.int32)
+BYTE_PEAK, BYTE_DIP = (np.int32(edge - BYTE_STEP) for edge in (_WALKS.max(1), _WALKS.min(1)))
+
 Gates = list[tuple[str, list[int], np.ndarray | None]]
 
 
@@ -61,13 +69,16 @@ def best_of_block(values: np.ndarray, y: np.ndarray) -> int:
     bits &= -2
     bits |= y
     values.sort(axis=1)
-    steps = bits.astype(np.int8)
-    steps &= 1
-    steps += steps
-    steps -= 1
-    walk = steps.cumsum(axis=1, dtype=np.int16 if len(y) < 2**15 else np.int32)
+    labels = bits.astype(np.uint8)
+    labels &= 1
+    whole = len(y) // 8 * 8
+    packed = np.packbits(labels[:, :whole], axis=1)  # the walk below takes eight rows a step
+    ends = BYTE_STEP.take(packed).cumsum(axis=1, dtype=np.int32)
+    tail = ends[:, -1:] + (2 * labels[:, whole:].astype(np.int32) - 1).cumsum(axis=1)
+    highest = max((ends + BYTE_PEAK.take(packed)).max(), tail.max(initial=0))
+    lowest = min((ends + BYTE_DIP.take(packed)).min(), tail.min(initial=0))
     n_positive = int(y.sum())
-    return max(len(y) - n_positive + max(int(walk.max()), 0), n_positive - min(int(walk.min()), 0))
+    return int(max(len(y) - n_positive + highest, n_positive - lowest))
 
 
 def best_of_matrix(matrix: np.ndarray, y: np.ndarray) -> float:
