@@ -1,28 +1,38 @@
-"""Runs many candidates. One that fails gets an error result, and the others still run."""
+"""Runs candidates, on threads or on a cluster. One that fails gets an error; the others run."""
 
+import contextlib
+import dataclasses
+import functools
 from collections.abc import Callable
 
-from fmscreen import parallel
+from fmscreen import parallel, scanning, spreading
+from fmscreen.arrays import Floats
 from fmscreen.candidates import Candidate
+from fmscreen.cluster import Cluster, connect
+from fmscreen.errors import InputError, PluginError
 from fmscreen.evaluation import evaluate, failure
 from fmscreen.features import Features
+from fmscreen.maps import FeatureMap
 from fmscreen.results import Result
 from fmscreen.scoring import Task
 from fmscreen.settings import Settings
+from fmscreen.spreading import Prepared
+from fmscreen.states import StateSource, state_bytes
 
-BYTES_PER_AMPLITUDE = 56  # a state, its float32 copy, and one worker's keys
+STATE_COPIES = 3.5  # the states, their float32 copy, and one worker's keys
+BLOCK_BYTES = 24  # for each value of a block: itself, and two temporaries
 
 
-def run_one(
-    candidate: Candidate, features: Features, tasks: list[Task], settings: Settings, jobs: int
+def run_single(
+    name: str, fmap: FeatureMap, X: Floats, tasks: list[Task], settings: Settings
 ) -> Result:
-    name, fmap, error = candidate
-    if fmap is None:
-        return failure(name, None, error or AssertionError())
-    try:
-        return evaluate(name, fmap, features.for_map(fmap), tasks, settings, jobs)
-    except Exception as raised:
-        return failure(name, fmap, raised)
+    """One candidate, whose large scans may go to a cluster. It raises if the candidate fails."""
+    jobs = parallel.count_jobs(settings.n_jobs)
+    with _connect(settings) as cluster:
+        try:
+            return _credit(_evaluate((name, fmap, X), tasks, settings, jobs, cluster), settings)
+        except PluginError as error:
+            raise PluginError(_with_origins(str(error), fmap.spec, settings)) from error
 
 
 def run_all(
@@ -33,20 +43,108 @@ def run_all(
     finished: Callable[[Result], None],
 ) -> None:
     """Call `finished` with each result, in any order and from any thread."""
+
+    def finish(result: Result) -> None:
+        finished(_credit(result, settings))
+
+    def run(jobs: int, cluster: Cluster | None, one: Prepared) -> None:
+        try:
+            result = _evaluate(one, tasks, settings, jobs, cluster)
+        except (Exception, SystemExit) as error:
+            result = failure(one[0], one[1], error)
+        finish(result)
+
     jobs = parallel.count_jobs(settings.n_jobs)
-    side_by_side = min(jobs, len(candidates))
-    if side_by_side > 1:
-        largest = max(_footprint(candidate, features) for candidate in candidates)
-        side_by_side = max(1, min(side_by_side, settings.memory // largest))
+    with _connect(settings) as cluster:
+        left = _prepare(candidates, features, finish)
+        if cluster:
+            few = len(left) < sum(cluster.workers().values())
+            large = {
+                one[0]: one for one in left if few and spreading.has_large_scan(*one[1:], settings)
+            }
+            whole = [one for one in left if one[0] not in large]
+            left = whole and spreading.run_candidates(cluster, whole, tasks, settings, finish)
+            for one in large.values():
+                run(jobs, cluster, one)
+    for lanes, group in _by_lanes(left, settings, jobs).items():
+        work = functools.partial(run, jobs // lanes, None)
+        parallel.for_each(functools.partial(lambda given: given, work), group, lanes)
 
-    def run(candidate: Candidate) -> None:
-        finished(run_one(candidate, features, tasks, settings, jobs // side_by_side))
 
-    parallel.for_each(lambda: run, candidates, side_by_side)
+def _connect(settings: Settings) -> contextlib.AbstractContextManager[Cluster | None]:
+    """A device's jobs stay here: after losing a worker, a cluster would pay for them again."""
+    if settings.device is None:
+        return connect(settings.scheduler)
+    if settings.scheduler is not None:
+        raise InputError("A device is driven from this machine, so leave `scheduler` out.")
+    return contextlib.nullcontext()
 
 
-def _footprint(candidate: Candidate, features: Features) -> int:
-    """A guess at the bytes that a candidate holds, if each feature takes a qubit."""
-    fmap = candidate.feature_map
-    width = features.for_map(fmap).shape[1] if fmap else 0
-    return len(features) * BYTES_PER_AMPLITUDE << min(width, 40)
+def _prepare(
+    candidates: list[Candidate], features: Features, finish: Callable[[Result], None]
+) -> list[Prepared]:
+    """Each candidate with its rows. Those that have already failed are finished."""
+    prepared = []
+    for name, fmap, error in candidates:
+        parallel.checkpoint()
+        if fmap is not None:
+            try:
+                prepared.append((name, fmap, features.for_map(fmap)))
+                continue
+            except (Exception, SystemExit) as raised:
+                error = raised
+        finish(failure(name, fmap, error or AssertionError()))
+    return prepared
+
+
+def _evaluate(
+    one: Prepared, tasks: list[Task], settings: Settings, jobs: int, cluster: Cluster | None
+) -> Result:
+    spread = cluster and spreading.SpreadScans(cluster, *one[1:], tasks, settings)
+    token = scanning.elsewhere.set(spread)
+    try:
+        return evaluate(*one, tasks, settings, jobs)
+    finally:
+        scanning.elsewhere.reset(token)
+
+
+def _by_lanes(prepared: list[Prepared], settings: Settings, jobs: int) -> dict[int, list[Prepared]]:
+    """Candidates by how many of their size may run side by side within `memory`."""
+    most = min(jobs, len(prepared))
+    groups: dict[int, list[Prepared]] = {}
+    for one in prepared:
+        fitting = settings.memory // footprint(*one[1:], settings.memory) if most > 1 else 1
+        groups.setdefault(max(1, min(most, fitting)), []).append(one)
+    by_lanes: dict[int, list[Prepared]] = {}
+    for lanes, group in groups.items():  # a short group gives its spare threads to the scans
+        by_lanes.setdefault(min(lanes, len(group)), []).extend(group)
+    return by_lanes
+
+
+def footprint(fmap: FeatureMap, X: Floats, memory: int) -> int:
+    """About the bytes that a candidate holds on one thread. No value is computed for this."""
+    try:
+        source = fmap.source(fmap.check_width(X), memory)
+        block = BLOCK_BYTES * source.n_rows * min(source.block_length, source.space.size)
+    except (Exception, SystemExit):  # its run will fail at once, and say why
+        return 1
+    if isinstance(source, StateSource):
+        return block + int(STATE_COPIES * state_bytes(source.space.n_qubits, source.n_rows))
+    return max(1, block)
+
+
+def _credit(result: Result, settings: Settings) -> Result:
+    """Name the outside plugins behind an error, or behind a sampler that had to be corrected."""
+    if result.error:
+        return dataclasses.replace(result, error=_with_origins(result.error, result.spec, settings))
+    corrected = any(note.startswith("The sampler ") for note in result.notes)
+    if corrected and (origin := settings.host.origin("sampler", settings.sampler)):
+        return dataclasses.replace(result, notes=[*result.notes, origin])
+    return result
+
+
+def _with_origins(message: str, spec: str | None, settings: Settings) -> str:
+    given = {"sampler": settings.sampler, "scorer": settings.scorer}
+    blamed = {kind: one for kind, one in given.items() if message.startswith(f"The {kind} ")}
+    origins = (settings.host.origin(*one) for one in (blamed or {"feature map": spec}).items())
+    return " ".join(filter(None, [message, *origins]))

@@ -1,6 +1,7 @@
 """Runs the parts of one pruned scan on threads that share the best score so far."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 
 from fmscreen import parallel
 from fmscreen.judging import Judge
@@ -8,9 +9,15 @@ from fmscreen.sources import Part
 
 SECONDS_PER_THREAD = 0.002  # less work than this is not worth starting a thread for
 
+# Set while a candidate has a cluster. It runs a scan there, or returns False to leave it here.
+elsewhere: ContextVar[Callable[[Judge, Sequence[int] | None, int | None], bool] | None]
+elsewhere = ContextVar("elsewhere", default=None)
+
 
 def scan(judge: Judge, masks: Sequence[int] | None, max_weight: int | None, jobs: int) -> None:
     """Offer the judge every axis of the scan. The leaders do not depend on `jobs`."""
+    if (spread := elsewhere.get()) and spread(judge, masks, max_weight):
+        return
     source = judge.source
     worth = int(source.scan_seconds(masks, max_weight) / SECONDS_PER_THREAD) if jobs > 1 else 1
 

@@ -1,0 +1,175 @@
+"""Candidates, and the parts of one large scan, as calls on a cluster."""
+
+import contextlib
+import copy
+import dataclasses
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from fmscreen.arrays import Floats
+from fmscreen.axes import PauliSpace
+from fmscreen.cluster import Cluster, Parcel
+from fmscreen.errors import InputError
+from fmscreen.evaluation import evaluate, failure, plan
+from fmscreen.judging import Judge
+from fmscreen.maps import FeatureMap
+from fmscreen.results import Result
+from fmscreen.scoring import Task
+from fmscreen.settings import Settings
+from fmscreen.sources import Found, Part, Source
+
+LARGE_SCAN_SECONDS = 1.0  # a scan estimated at less is not worth spreading
+CALL_SECONDS = (0.1, 2.0)  # the least and the most work in one call of a scan
+CALLS_EACH = 8  # for each thread, so that the last ones end together
+
+Prepared = tuple[str, FeatureMap, Floats]  # a candidate's name, map and rows
+
+
+def run_candidates(
+    cluster: Cluster,
+    prepared: list[Prepared],
+    tasks: list[Task],
+    settings: Settings,
+    finished: Callable[[Result], None],
+) -> list[Prepared]:
+    """Run each candidate on one worker thread. Returns those that cannot be pickled."""
+    tables = list({id(X): X for _, _, X in prepared}.values())
+    places = {id(X): place for place, X in enumerate(tables)}
+    maps, unsent = {name: fmap for name, fmap, _ in prepared}, []
+
+    def calls() -> Iterator[tuple[str, Parcel, int]]:
+        for name, fmap, X in prepared:
+            try:
+                parcel = Parcel.of(fmap)
+            except Exception:
+                unsent.append((name, fmap, X))
+            else:
+                yield name, parcel, places[id(X)]
+
+    shared = cluster.share(_parcel((tables, tasks, _portable(settings))))
+    for (name, _, _), outcome in cluster.run(_run_candidate, shared, calls()):
+        result = outcome if isinstance(outcome, Result) else failure(name, maps[name], outcome)
+        finished(dataclasses.replace(result, spec=maps[name].spec, feature_map=maps[name]))
+    return unsent
+
+
+def _run_candidate(shared: Parcel, call: tuple[str, Parcel, int]) -> Result:
+    name, parcel, place = call
+    try:
+        tables, tasks, settings = shared.open()
+        result = evaluate(name, parcel.open(), tables[place], tasks, settings, 1)
+    except (Exception, SystemExit) as error:
+        return failure(name, None, error)
+    return dataclasses.replace(result, feature_map=None)
+
+
+def has_large_scan(fmap: FeatureMap, X: Floats, settings: Settings) -> bool:
+    """Whether a candidate plans a full scan that is worth spreading."""
+    with contextlib.suppress(Exception, SystemExit):  # its run will say what is wrong
+        source, (search,) = plan(fmap, X, 1, settings)
+        whole = search.budget == search.job.size and not (settings.fast or search.plan.steers)
+        return whole and _is_large(source, None, search.job.max_weight)
+    return False
+
+
+def _is_large(source: Source, masks: Sequence[int] | None, max_weight: int | None) -> bool:
+    return source.delta is None and source.scan_seconds(masks, max_weight) >= LARGE_SCAN_SECONDS
+
+
+class SpreadScans:
+    """Spreads one candidate's large scans. Each call starts from the best axes so far."""
+
+    def __init__(
+        self, cluster: Cluster, fmap: FeatureMap, X: Floats, tasks: list[Task], settings: Settings
+    ) -> None:
+        self._cluster = cluster
+        self._recipe = _Recipe(fmap, X, tasks, _portable(settings))
+
+    @cached_property
+    def _shared(self) -> Any:
+        try:
+            parcel = Parcel.of(self._recipe)
+        except Exception:  # what cannot be pickled is scanned here
+            return None
+        return self._cluster.share(parcel)
+
+    def __call__(self, judge: Judge, masks: Sequence[int] | None, max_weight: int | None) -> bool:
+        """Run this scan on the cluster, or return False if it is better run here."""
+        if not _is_large(judge.source, masks, max_weight) or self._shared is None:
+            return False
+        source, (least, most) = judge.source, CALL_SECONDS
+        seconds = source.scan_seconds(masks, max_weight)
+        each = seconds / sum(self._cluster.workers().values()) / CALLS_EACH
+        n_axes = source.space.count(max_weight)
+        if masks is not None and isinstance(source.space, PauliSpace):
+            n_axes = source.space.count_in_masks(masks, max_weight)
+        share = min(max(each, least), most) / seconds
+        batches = _batches(judge.parts(masks, max_weight), n_axes * share)
+        task = [task is judge.task for task in self._recipe.tasks].index(True)
+        calls = ((task, parts, judge.leaders) for parts in batches)
+        sealed = map(Parcel.of, calls)  # or Dask would search every list for futures
+        for _, outcome in self._cluster.run(_scan_parts, self._shared, sealed):
+            if isinstance(outcome, Exception):
+                raise outcome
+            judge.admit(outcome)
+        return True
+
+
+def _batches(parts: Iterator[Part], n_axes: float) -> Iterator[list[Part]]:
+    batch, size = [], 0
+    for part in parts:
+        batch.append(part)
+        size += part.n_axes
+        if size >= n_axes:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@dataclasses.dataclass
+class _Recipe:
+    """What a worker makes its own source from. States are computed there, and never travel."""
+
+    fmap: FeatureMap
+    X: Floats
+    tasks: list[Task]
+    settings: Settings
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.source = plan(self.fmap, self.X, len(self.tasks), self.settings)[0]
+        self.epsilon = self.source.epsilon  # which simulates, before threads share the source
+        self.threads = threading.Semaphore(self.source.most_workers())
+
+
+def _scan_parts(shared: Parcel, call: Parcel) -> list[Found]:
+    recipe: _Recipe = shared.open()
+    (task, parts, leaders), settings = call.open(), recipe.settings
+    with recipe.threads:
+        scorer = settings.made_scorer, settings.scorer_name
+        judge = Judge(recipe.source, recipe.tasks[task], *scorer, settings.top)
+        judge.admit(leaders)
+        scanner = judge.scanner()
+        for part in parts:
+            judge.admit(scanner(part, judge.bar))
+    return judge.leaders
+
+
+def _portable(settings: Settings) -> Settings:
+    """The sampler and scorer are already made, so workers need no plugin host."""
+    portable = copy.copy(settings)
+    portable.host = portable.sample_weight = None
+    return portable
+
+
+def _parcel(content: Any) -> Parcel:
+    try:
+        return Parcel.of(content)
+    except Exception as error:
+        raise InputError(
+            f"The sampler or scorer cannot be pickled ({error}), so it cannot go to Dask workers. "
+            "Mend that, or run without a cluster."
+        ) from error
