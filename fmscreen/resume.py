@@ -30,6 +30,7 @@ from fmscreen.settings import Settings
 FORMAT = 1
 _OPENING = b'{"fmscreen": "resume", "format": '
 _HEADER = b"%s%d}\n" % (_OPENING, FORMAT)
+_NEVER = ""  # the key of a result that may not be reused
 _PACKAGES = ("fmscreen", "fmscreen_plugins")
 # These decide where the work runs, or reach the key in another form.
 _UNKEYED = {"n_jobs", "scheduler", "host", "plugins", "sample_weight", "positive", "device"}
@@ -56,25 +57,22 @@ def run_resumable(
             if keys.get(name) in stored:
                 result = Result.from_dict(stored[keys[name]])
                 finished(dataclasses.replace(result, feature_map=fmap))
-        lock, unsaved = threading.Lock(), []
+        if unsaved := list(keys.values()).count(_NEVER):
+            log.warning(
+                "%d of the results cannot be resumed: a change to their map, sampler, scorer or "
+                "device could go unnoticed.",
+                unsaved,
+            )
+        lock = threading.Lock()
 
         def record(result: Result) -> None:
-            if result.verdict != "error" and result.name in keys:
+            if result.verdict != "error" and keys.get(result.name, _NEVER) != _NEVER:
                 with lock:
                     _append(file, _line(keys[result.name], result.to_dict()))
-            elif result.verdict != "error":
-                unsaved.append(result.name)
             finished(result)
 
         if missing:
             execution.run_all(missing, features, tasks, settings, record)
-    if unsaved:
-        log.warning(
-            "%d of the results were not saved in %s, since a change to their map, sampler, scorer "
-            "or device could not be detected.",
-            len(unsaved),
-            path,
-        )
 
 
 def _open(path: Path) -> BinaryIO:
@@ -122,12 +120,15 @@ def _append(file: BinaryIO, content: bytes) -> None:
 def _keys(
     candidates: list[Candidate], features: Features, tasks: list[Task], settings: Settings
 ) -> dict[str, str]:
-    """A key for the name of each candidate whose result may be reused."""
+    """A key for the name of each candidate, but for those that are bound to fail."""
     run = _run_key(tasks, settings)
-    keys, row_digests = {}, {}
+    keys, rows, rows_digest = {}, None, ""
     for name, fmap, _ in candidates:
         parallel.checkpoint()
-        if fmap is None or run is None:
+        if fmap is None:
+            continue
+        if run is None:
+            keys[name] = _NEVER
             continue
         try:
             X = features.for_map(fmap)
@@ -135,12 +136,10 @@ def _keys(
             fingerprint = fmap.fingerprint(X)
         except Exception:  # the run itself reports what is wrong with the candidate
             continue
-        width = features.width_for(fmap)
-        if width not in row_digests:
-            row_digests[width] = _digest(X)
-        if fingerprint is not None:
-            kind = type(fmap).__qualname__
-            keys[name] = _digest(run, name, fmap.spec, kind, fingerprint, row_digests[width])
+        if X is not rows:
+            rows, rows_digest = X, _digest(X)
+        parts = run, name, fmap.spec, type(fmap).__qualname__, fingerprint, rows_digest
+        keys[name] = _NEVER if fingerprint is None else _digest(*parts)
     return keys
 
 

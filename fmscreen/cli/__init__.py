@@ -2,6 +2,7 @@
 
 import click
 
+from fmscreen.cli.export import export
 from fmscreen.cli.plugins import plugins
 from fmscreen.cli.program import Program
 from fmscreen.cli.rank import rank
@@ -10,7 +11,7 @@ from fmscreen.cli.rank import rank
 @click.group(
     "fmscreen",
     cls=Program,
-    commands=[rank, plugins],
+    commands=[rank, export, plugins],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Try: fmscreen rank sklearn:breast_cancer --qubits 6",
 )

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 import click
 from click.core import ParameterSource
 
+from fmscreen.candidates import is_file
+from fmscreen.circuits import CircuitMap
 from fmscreen.cli.config import key_of
+from fmscreen.cli.export import export
 from fmscreen.cli.terminal import command_lines, wrap
 from fmscreen.ranking import Ranking
 
@@ -13,6 +16,7 @@ CONFIRM = 10
 CONFIRM_ROWS = 2000  # a kernel grows with the square of the rows
 # These change nothing in the result, or name files that the next run should not replace.
 _NOT_REPEATED = ("jobs", "format", "output", "report", "resume", "top", "show_all", "scheduler")
+_NOT_EXPORTED = ("data", "output", "inputs", "weights")
 
 
 def next_step(ctx: click.Context, ranking: Ranking) -> list[str]:
@@ -27,7 +31,17 @@ def next_step(ctx: click.Context, ranking: Ranking) -> list[str]:
             more["--max-rows"] = CONFIRM_ROWS
         again = _again(ctx, without=("max_rows",) * ("--max-rows" in more))
         return _lines("train a QSVM on the best maps", [*again, *map(list, more.items())])
-    return []
+    chosen = ranking.recommended
+    if chosen is None or not isinstance(chosen.feature_map, CircuitMap) or is_file(chosen.spec):
+        return []
+    shared = [str(option.name) for option in export.params if option.name not in _NOT_EXPORTED]
+    groups: list[list[object]] = [
+        ["fmscreen", "export"],
+        [chosen.spec],
+        [_path(ctx.params["data"])],
+    ]
+    groups += [*_flags(ctx, shared), ["--to", "qiskit"], ["--output", "feature_map.py"]]
+    return _lines("export the recommended map", groups)
 
 
 def _lines(purpose: str, groups: list[list[object]]) -> list[str]:

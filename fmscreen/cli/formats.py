@@ -1,4 +1,4 @@
-"""A ranking in the format that was asked for."""
+"""The choice of an output format, and CSV that a spreadsheet can open safely."""
 
 import csv
 import io
@@ -7,7 +7,6 @@ from typing import Any
 
 from fmscreen.cli.terminal import printable
 from fmscreen.errors import InputError
-from fmscreen.ranking import Ranking
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv"}
 _FOREIGN = (".html", ".htm", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png")
@@ -22,10 +21,8 @@ def choose_format(asked: str | None, output: str | None) -> str:
     return asked or _BY_SUFFIX.get(suffix, "table")
 
 
-def as_csv(ranking: Ranking) -> str:
-    from fmscreen.report import rows
-
-    table, text = rows(ranking), io.StringIO()
+def as_csv(table: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(table[0])
     writer.writerows(map(_cell, row.values()) for row in table)

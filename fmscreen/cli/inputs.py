@@ -1,14 +1,18 @@
 """From a command's options to its data and its maps."""
 
 import dataclasses
+import re
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from fmscreen.candidates import is_file
-from fmscreen.cli import grids
 from fmscreen.cli.terminal import note, status
 from fmscreen.data import Dataset, ReadOptions, read_dataset
-from fmscreen.errors import InputError
+from fmscreen.errors import InputError, suggest
+from fmscreen.ranking import Ranking
+from fmscreen.scripts import run_script
 from fmscreen.specs import format_value
 
 
@@ -29,9 +33,33 @@ def read_data(source: str, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def map_specs(params: Mapping[str, Any]) -> list[str]:
-    """Each --map with its grid expanded. --inputs and --weights go to those that are files."""
-    specs = grids.expand(params["maps"])
+def read_result(path: str) -> Ranking:
+    content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+    return Ranking.from_json(content)
+
+
+def load_device(text: str) -> Any:
+    """The object that `file.py:object` names."""
+    path, _, name = text.rpartition(":")
+    if not path.endswith(".py"):
+        raise InputError(
+            f"--device takes FILE.py:OBJECT, not {text!r}. For the built-in simulator, give "
+            "--shots alone."
+        )
+    defined = vars(run_script(Path(path).expanduser()))
+    if defined.get(name) is None:
+        public = [key for key in defined if not key.startswith("_") and key != name]
+        raise InputError(f"{path} defines no device {name!r}. {suggest(name, public)}")
+    return defined[name]
+
+
+def path_in(spec: str | None) -> str | None:
+    """The file that a spec names, if it names one."""
+    return re.sub(r"(\.\w+):.*", r"\1", spec) if spec and is_file(spec) else None
+
+
+def bind_files(specs: list[str], params: Mapping[str, Any]) -> list[str]:
+    """The specs, with --inputs and --weights added to those that are files."""
     binding = given(params, "inputs", "weights")
     if binding and not any(map(is_file, specs)):
         raise InputError(

@@ -22,6 +22,9 @@ COUNT = click.IntRange(min=1)
 class Option(click.Option):
     section = "Options"
 
+    def get_help_extra(self, ctx: click.Context) -> Any:
+        return {}  # a range is told when it is broken
+
 
 class Command(click.Command):
     """Lists its options in sections."""
@@ -106,6 +109,13 @@ def reading() -> list[click.Parameter]:
         option("--sheet", "NAME", "A workbook's sheet, by name or index."),
         option("--encoding", "NAME", "Such as cp1252 or utf-16.  [default: utf-8]"),
     )
+
+
+def binding() -> list[Option]:
+    return [
+        option("--inputs", "NAMES", "The parameters of your circuits that take the features."),
+        option("--weights", "VALUES", "Fixed values for their other parameters."),
+    ]
 
 
 def preparing() -> list[click.Parameter]:

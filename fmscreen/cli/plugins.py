@@ -26,9 +26,18 @@ def plugins(ctx: click.Context, check: str | None, plugin: tuple[str], no_plugin
     """List the maps, samplers and scorers, with their options."""
     with working():
         host = make_host(plugin, no_plugins)
-        lines, passed = (list(_listing(host)), True)
+        lines, passed = (list(_listing(host)), True) if check is None else _check(check, host)
     show("".join(f"{line}\n" for line in lines))
     ctx.exit(0 if passed else FAILED)
+
+
+def _check(name: str, host: "Host") -> tuple[list[str], bool]:
+    from fmscreen.testing import check_plugin
+
+    findings = check_plugin(name, host)
+    verdict = f"fails {len(findings)} of the checks" if findings else "passes every check"
+    lines = [line for finding in findings for line in wrap(finding, "- ")]
+    return [*lines, *wrap(f"The plugin {name!r} {verdict}.")], not findings
 
 
 def _listing(host: "Host") -> Iterator[str]:

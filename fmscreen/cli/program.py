@@ -35,7 +35,10 @@ class Program(click.Group):
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
             ctx.exit(PIPE_CLOSED)
-        except (InputError, PluginError, OSError) as error:
+        except OSError as error:
+            cause = f"{error.strerror}: {error.filename!r}." if error.filename else error
+            raise Refusal(printable(cause)) from error
+        except (InputError, PluginError) as error:
             raise Refusal(printable(error)) from error
         except MemoryError as error:
             raise Refusal("Out of memory. Lower --memory, --max-rows or --qubits.") from error

@@ -6,8 +6,9 @@ import numpy as np
 
 from fmscreen import parallel
 from fmscreen.candidates import Candidate
-from fmscreen.cli.terminal import status
-from fmscreen.data import Table
+from fmscreen.cli.terminal import note, status
+from fmscreen.data import Dataset, Table
+from fmscreen.data.table import counted
 from fmscreen.evaluation import plan
 from fmscreen.features import DEFAULT_QUBITS, Features
 from fmscreen.results import Result
@@ -36,7 +37,21 @@ class Bar:
         status(f"Screening [{bar}] {done}/{total}{tail}" if done < total else "Finishing...")
 
 
-def estimate_seconds(
+def announce(
+    candidates: list[Candidate], dataset: Dataset, qubits: int | None, raw: bool, settings: Settings
+) -> None:
+    """Say how long a large run will take. A device's time cannot be known."""
+    if settings.device is not None:
+        return
+    n_classes = 2 if settings.positive else len(np.unique(dataset.labels))
+    seconds = _estimate_seconds(candidates, dataset.table, n_classes, qubits, raw, settings)
+    if seconds is not None:
+        sizes = f"{counted(len(candidates), 'map')} on {counted(len(dataset.table), 'row')}"
+        hint = " --max-rows or --qubits can shorten it." * (seconds > 60)
+        note(f"Screening {sizes}. Estimated time: about {duration(seconds)}.{hint}")
+
+
+def _estimate_seconds(
     candidates: list[Candidate],
     table: Table,
     n_classes: int,

@@ -11,6 +11,7 @@ from fmscreen.cli.options import (
     FILE,
     Bytes,
     Command,
+    binding,
     complete_spec,
     extending,
     option,
@@ -33,8 +34,7 @@ _CANDIDATES = section(
         shell_complete=complete_spec("feature map"),
     ),
     option("--catalogue", None, "Screen the default catalogue as well as each --map."),
-    option("--inputs", "NAMES", "The parameters of your circuits that take the features."),
-    option("--weights", "VALUES", "Fixed values for their other parameters."),
+    *binding(),
 )
 _SCREENING = section(
     "Screening",

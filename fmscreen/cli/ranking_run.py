@@ -1,7 +1,7 @@
 """What `fmscreen rank` does: check everything cheap first, read, screen, then write."""
 
 import dataclasses
-import os
+import json
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -9,19 +9,19 @@ from typing import Any
 import click
 
 import fmscreen
-from fmscreen.candidates import Candidate, candidates_of, is_file
-from fmscreen.cli import advice, files, formats, inputs, progress, table
+from fmscreen import report
+from fmscreen.candidates import candidates_of
+from fmscreen.cli import advice, files, formats, grids, inputs, progress, table
 from fmscreen.cli.options import make_host
 from fmscreen.cli.program import FAILED
 from fmscreen.cli.rank import TOP
-from fmscreen.cli.terminal import note, show, working
-from fmscreen.data import Dataset
-from fmscreen.data.table import counted
+from fmscreen.cli.terminal import note, printable, show, working
 from fmscreen.errors import InputError
 from fmscreen.ranking import Ranking
 from fmscreen.settings import Settings
 
-_SETTINGS = ("threshold", "sampler", "scorer", "max_weight", "fast", "positive", "memory")
+_SETTINGS = [field.name for field in dataclasses.fields(Settings)]
+_OTHER_MEANING = ("top", "sample_weight", "device")  # as a flag than as a setting
 _INPUT_ERRORS = ("InputError", "TooLargeError", "MissingExtraError")
 
 
@@ -29,30 +29,29 @@ def run(ctx: click.Context) -> int:
     """The exit code."""
     params = ctx.params
     output = None if params["output"] == "-" else params["output"]
-    form, specs = formats.choose_format(params["format"], output), inputs.map_specs(params)
-    _check_files(params, output, specs)
-    if params["raw"] and params["qubits"]:
-        raise InputError("--raw passes every feature on, so --qubits would do nothing. Drop one.")
+    form = formats.choose_format(params["format"], output)
+    specs = inputs.bind_files(grids.expand(params["maps"]), params)
     read = inputs.read_options(params)
+    _check(params, output, specs)
     with working():
-        options = inputs.given(params, *_SETTINGS, "shots", "device", "delta", "scheduler")
-        host = make_host(params["plugin"], params["no_plugins"])
-        options |= {"random_state": params["seed"], "n_jobs": params["jobs"], "host": host}
-        settings = Settings.of(**options)
+        options, settings = _settings(params)
         if params["catalogue"] or not specs:
-            specs = list(dict.fromkeys([*specs, *host.default_catalogue()]))
-        candidates = candidates_of(specs, host)
+            specs = list(dict.fromkeys([*specs, *settings.host.default_catalogue()]))
+        candidates = candidates_of(specs, settings.host)
         dataset = inputs.read_data(params["data"], read)
-        options |= inputs.given(params, "qubits", "raw", "holdout")
+        options |= inputs.given(params, "qubits", "raw", "holdout", "confirm", "resume")
         options |= {"preprocess": True, "sample_weight": dataset.weights}
         # Maps that are already made are passed on, so that users' files run only once.
         made = {one.name: one.feature_map for one in candidates}
         arguments = (specs if None in made.values() else made), dataset.table, dataset.labels
-        _announce(candidates, dataset, params, settings)
-        options |= inputs.given(params, "confirm", "resume")
-        ranking = fmscreen.screen(*arguments, progress=progress.Bar(len(candidates)), **options)
+        if params["dry_run"]:
+            estimates = fmscreen.dry_run(*arguments, **options)
+        else:
+            progress.announce(candidates, dataset, params["qubits"], params["raw"], settings)
+            ranking = fmscreen.screen(*arguments, progress=progress.Bar(len(made)), **options)
+    if params["dry_run"]:
+        return _write_estimates(estimates, form)
     _refuse_if_none_could_run(ranking)
-    ranking.data.setdefault("features", dataset.table.names)
     ranking.data |= {
         "source": params["data"],
         "target": dataset.target,
@@ -63,29 +62,37 @@ def run(ctx: click.Context) -> int:
     return FAILED if any(result.verdict == "error" for result in ranking) else 0
 
 
-def _check_files(params: Mapping[str, Any], output: str | None, specs: list[str]) -> None:
-    named = [spec for spec in (*specs, params["device"]) if is_file(spec)]
-    paths = [spec if os.path.exists(spec) else spec.partition(":")[0] for spec in named]
+def _check(params: Mapping[str, Any], output: str | None, specs: list[str]) -> None:
+    if params["raw"] and params["qubits"]:
+        raise InputError("--raw passes every feature on, so --qubits would do nothing. Drop one.")
+    if params["fast"] and params["threshold"] is None:
+        raise InputError("--fast stops at the threshold, so it needs --threshold.")
+    for name in ("dry_run", "delta"):
+        if params[name] and not (params["shots"] or params["device"]):
+            raise InputError(f"--{name.replace('_', '-')} needs --shots or --device.")
     source = "/dev/stdin" if params["data"] == "-" else params["data"]
     files.check_outputs(
         {"--resume": params["resume"], "--output": output, "--report": params["report"]},
-        [source, params["config"], *params["plugin"], *paths],
+        [
+            source,
+            params["config"],
+            *params["plugin"],
+            *map(inputs.path_in, [*specs, params["device"]]),
+        ],
     )
 
 
-def _announce(
-    candidates: list[Candidate], dataset: Dataset, params: Mapping[str, Any], settings: Settings
-) -> None:
-    if params["shots"] or params["device"]:
-        return
-    n_classes = 2 if params["positive"] else len(set(dataset.labels.tolist()))
-    seconds = progress.estimate_seconds(
-        candidates, dataset.table, n_classes, params["qubits"], params["raw"], settings
-    )
-    if seconds is not None:
-        sizes = f"{counted(len(candidates), 'map')} on {counted(len(dataset.table), 'row')}"
-        hint = " --max-rows or --qubits can shorten it." * (seconds > 60)
-        note(f"Screening {sizes}. Estimated time: about {progress.duration(seconds)}.{hint}")
+def _settings(params: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
+    """The keywords for `screen`, and the same checked."""
+    options = inputs.given(params, *(name for name in _SETTINGS if name not in _OTHER_MEANING))
+    options |= {"random_state": params["seed"], "n_jobs": params["jobs"]}
+    options["host"] = make_host(params["plugin"], params["no_plugins"])
+    if params["device"]:
+        options["device"] = inputs.load_device(params["device"])
+    try:
+        return options, Settings.of(**options)
+    except TypeError as error:  # a file or a plugin gave the wrong kind of object
+        raise InputError(str(error)) from error
 
 
 def _refuse_if_none_could_run(ranking: Ranking) -> None:
@@ -96,13 +103,24 @@ def _refuse_if_none_could_run(ranking: Ranking) -> None:
         raise InputError(ranking[0].error)
 
 
+def _write_estimates(estimates: Any, form: str) -> int:
+    """To standard output only: a dry run must not replace the result of a real one."""
+    if form == "table":
+        show("".join(f"{printable(line)}\n" for line in str(estimates).split("\n")))
+    elif form == "csv":
+        show(formats.as_csv(estimates.to_dicts()))
+    else:
+        show(json.dumps({"format": 1, "estimates": estimates.to_dicts()}, indent=2) + "\n")
+    return FAILED if any(estimate.error for estimate in estimates) else 0
+
+
 def _write(ctx: click.Context, ranking: Ranking, form: str, output: str | None) -> None:
     params = ctx.params
     top = None if params["show_all"] else params["top"] or TOP
     lines = [*table.render(ranking, top), *advice.next_step(ctx, ranking)]
     text = summary = "".join(f"{line}\n" for line in lines)
     if form != "table":
-        text = formats.as_csv(ranking) if form == "csv" else ranking.to_json() + "\n"
+        text = formats.as_csv(report.rows(ranking)) if form == "csv" else ranking.to_json() + "\n"
     # A file is for programs. A person at a terminal gets the table as well.
     shows_table = sys.stdout.isatty() if output else form == "table"
     if not shows_table:
@@ -115,10 +133,14 @@ def _write(ctx: click.Context, ranking: Ranking, form: str, output: str | None) 
     try:
         if shows_table or not output:
             show(summary if shows_table else text)
-    finally:  # the report is written even if the reader of standard output has gone
-        if params["report"]:
-            from fmscreen.report import page
+    except BrokenPipeError:
+        _write_report(params["report"], ranking)
+        raise
+    _write_report(params["report"], ranking)
 
-            with working():
-                files.write_whole(params["report"], page(ranking))
-            note(f"Wrote {params['report']}.")
+
+def _write_report(path: str | None, ranking: Ranking) -> None:
+    if path:
+        with working():
+            files.write_whole(path, report.page(ranking))
+        note(f"Wrote {path}.")

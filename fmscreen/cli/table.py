@@ -13,6 +13,13 @@ from fmscreen.results import Result
 
 GAP = "  "
 MOST_ERRORS = 5
+_CONFIRMATION = {
+    "QSVM": "accuracy",
+    "+/-": "std",
+    "ridge": "ridge",
+    "alignment": "alignment",
+    "held-out": "holdout_accuracy",
+}
 COLOURS = {"keep": "green", "unproven": "yellow", "error": "red"}
 
 
@@ -31,6 +38,8 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
     blocks = [
         _heading(ranking),
         _rows(shown, columns) + _rest(hidden) if shown else [],
+        _confirmed(scored),
+        _baselines(ranking),
         _errors([result for result in ranking if result.verdict == "error"], top is None),
         _closing(ranking, [result for _, result in shown], columns),
     ]
@@ -38,7 +47,7 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
 
 
 def _heading(ranking: Ranking) -> list[str]:
-    data, threshold = ranking.data, ranking.settings and ranking.settings.threshold
+    data, threshold = ranking.data, ranking.options.get("threshold")
     sizes = counted(data["rows"], "row"), counted(len(data["features"]), "feature")
     goal = "their chance level" if threshold is None else f"the threshold {threshold:g}"
     return [
@@ -56,7 +65,13 @@ def _columns(results: list[Result]) -> list[Column]:
         Column("verdict", lambda r: r.verdict),
         Column("search", _search),
     ]
-    return columns
+    if any(result.holdout for result in results):
+        bound = "bound: with 95% confidence, every certificate's true accuracy is at least this."
+        columns += [
+            Column("held-out", lambda r: _number(r.holdout and r.holdout.accuracy)),
+            Column("bound", lambda r: _number(r.holdout and r.holdout.lower_bound), bound),
+        ]
+    return [*columns, Column("axis", lambda r: r.certificate.axis if r.certificate else "-")]
 
 
 def _number(value: float | None) -> str:
@@ -73,25 +88,26 @@ def _search(result: Result) -> str:
 
 def _rows(shown: Sequence[tuple[int, Result]], columns: list[Column]) -> list[str]:
     """One line a map where all fit; otherwise its name, with its figures below."""
-    grid = [["#", *(column.title for column in columns), "axis", "map"]]
+    grid = [["#", *(column.title for column in columns), "map"]]
     for place, result in shown:
-        axis = result.certificate.axis if result.certificate else "-"
-        cells = (column.cell(result) for column in columns)
-        grid.append([str(place), *cells, printable(axis), printable(result.name)])
+        cells = (printable(column.cell(result)) for column in columns)
+        grid.append([str(place), *cells, printable(result.name)])
     widths = [max(map(len, cells)) for cells in zip(*grid, strict=True)]
     one_line = sum(widths) + len(GAP) * (len(widths) - 1) <= WIDTH
     indent = " " * widths[0] + GAP
     lines = []
     for row, result in zip(grid, [None, *(result for _, result in shown)], strict=True):
-        place, *figures, axis, name = row
+        place, *figures, last, name = row
         padded = [cell.ljust(width) for cell, width in zip(figures, widths[1:], strict=False)]
         lead = place.rjust(widths[0]) + GAP
         if one_line:
-            own = [lead + GAP.join([*padded, axis.ljust(widths[-2]), name])]
+            own = [lead + GAP.join([*padded, last.ljust(widths[-2]), name])]
         else:
             first = indent + GAP.join(padded) + GAP
-            own = [lead + name, *wrap(axis, first, " " * min(len(first), WIDTH - 20))]
-        lines += _styled(own, result, one_line) + (_details(result, indent) if result else [])
+            own = [lead + name, *wrap(last, first, " " * min(len(first), WIDTH - 20))]
+        lines += _styled(own, result, one_line)
+        if result and columns[-1].title == "axis":
+            lines += _worst_pair(result, indent)
     return lines
 
 
@@ -105,7 +121,7 @@ def _styled(lines: list[str], result: Result | None, one_line: bool) -> list[str
     return [click.style(name, bold=True), figures.replace(result.verdict, verdict, 1), *more]
 
 
-def _details(result: Result, indent: str) -> list[str]:
+def _worst_pair(result: Result, indent: str) -> list[str]:
     if len(result.pairs) < 2 or (worst := result.worst_pair) is None:
         return []
     return wrap(f"worst pair: {_versus(worst.classes)}, score {worst.score:.4f}", indent)
@@ -119,6 +135,33 @@ def _rest(hidden: list[Result]) -> list[str]:
     counts = Counter(result.verdict for result in hidden)
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
     return wrap(f"... and {len(hidden)} more: {verdicts}. --all lists them.") if hidden else []
+
+
+def _confirmed(scored: list[Result]) -> list[str]:
+    """Every map that a QSVM was trained on, the most accurate first."""
+    trained = [(place, r) for place, r in enumerate(scored, 1) if r.confirmation]
+    if not trained:
+        return []
+
+    def figure(field: str) -> Callable[[Result], str]:
+        return lambda result: _number(getattr(result.confirmation, field))
+
+    columns = [Column(title, figure(field)) for title, field in _CONFIRMATION.items()]
+    columns = [c for c in columns if any(c.cell(result) != "-" for _, result in trained)]
+    columns.append(Column("C", lambda r: f"{r.confirmation and r.confirmation.C:g}"))
+    trained.sort(
+        key=lambda pair: (columns[0].cell(pair[1]), columns[2].cell(pair[1])), reverse=True
+    )
+    return ["Confirmed with a cross-validated QSVM:", *_rows(trained, columns)]
+
+
+def _baselines(ranking: Ranking) -> list[str]:
+    lines = ["Baselines on the same rows:"] if ranking.baselines else []
+    for one in ranking.baselines:
+        held = [] if one.holdout_score is None else [f"held-out {one.holdout_score:.4f}"]
+        remarks = [*held, *["cross-validated"] * one.cross_validated, *filter(None, [one.detail])]
+        lines += wrap(f"{one.score:.4f}{GAP}{', '.join(remarks)}", f"  {one.name:<16}")
+    return lines
 
 
 def _errors(failed: list[Result], show_all: bool) -> list[str]:

@@ -1,0 +1,136 @@
+"""`fmscreen export`: a map as another framework's own file, with the fitted preprocessing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fmscreen.cli.options import (
+    COUNT,
+    FILE,
+    Command,
+    binding,
+    complete_spec,
+    extending,
+    make_host,
+    option,
+    preparing,
+    reading,
+    section,
+)
+from fmscreen.cli.terminal import note, working
+from fmscreen.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from fmscreen.data import Preprocessor
+    from fmscreen.host import Host
+    from fmscreen.maps import FeatureMap
+
+    Chosen = tuple[FeatureMap, int | None, Preprocessor | None]  # with the number of features
+
+
+@click.command(
+    cls=Command,
+    params=[
+        click.Argument(["source"], metavar="MAP", shell_complete=complete_spec("feature map")),
+        click.Argument(["data"], type=FILE, required=False),
+        *section(
+            "Exporting",
+            option(
+                "--to --framework framework",
+                "FRAMEWORK",
+                "qiskit, pennylane or cirq.  [default: by the suffix of --output, or qiskit]",
+                shell_complete=complete_spec("exporter"),
+            ),
+            option(
+                "--output -o",
+                "FILE",
+                "A .py file, .qpy or .qasm for Qiskit, or .json for Cirq.  [default: Python on "
+                "standard output]",
+                type=FILE,
+            ),
+            option("--name", "NAME", "Which map of a result.  [default: its recommended or best]"),
+            option("--features", "N", "Without DATA, the number of features.", type=COUNT),
+            option("--seed", "S", "For --max-rows and generated data.", type=click.IntRange(0)),
+            *binding(),
+        ),
+        *reading(),
+        *preparing(),
+        *extending(),
+    ],
+)
+def export(**params: Any) -> None:
+    """Write a map for Qiskit, PennyLane or Cirq.
+
+    MAP is a spec or a circuit file; with DATA, the preprocessing is fitted and written too. Or MAP
+    is a result saved by `rank` as JSON, which holds its own preprocessing.
+    """
+    from fmscreen import exporting
+    from fmscreen.cli import files, inputs
+
+    output = None if params["output"] == "-" else params["output"]
+    files.check_outputs({"--output": output}, [inputs.path_in(params["source"]), params["data"]])
+    with working():
+        host = make_host(params["plugin"], params["no_plugins"])
+        framework = (params["framework"] or _framework_for(output, host)).lower()
+        host.entry("exporter", framework)
+        is_result = _is_result(params["source"])
+        fmap, width, preprocessor = (_from_result if is_result else _from_spec)(params, host)
+        if output:
+            written = exporting.export_file(fmap, framework, width, preprocessor, output, host)
+            return note(f"Wrote {fmap.name} to {' and '.join(map(str, written))}.")
+        script = exporting.export_bytes(fmap, framework, width, preprocessor, host=host)
+    click.echo(script, nl=False)
+
+
+def _framework_for(output: str | None, host: "Host") -> str:
+    suffix = Path(output or "").suffix.lower()
+    names = host.entries["exporter"]
+    return next((n for n in names if suffix in host.create("exporter", n).suffixes), "qiskit")
+
+
+def _is_result(source: str) -> bool:
+    path = Path(source).expanduser()
+    return source.lower().endswith(".json") and b'"cirq_type"' not in path.read_bytes()
+
+
+def _from_spec(params: dict[str, Any], host: "Host") -> "Chosen":
+    from fmscreen.candidates import feature_map
+    from fmscreen.cli import inputs
+    from fmscreen.features import Features
+
+    if params["name"]:
+        raise InputError("--name picks a map from a saved result, but MAP is not one.")
+    fmap = feature_map(inputs.bind_files([params["source"]], params)[0], host)
+    if params["data"] is None:
+        width = params["features"] or params["qubits"] or fmap.n_features
+        if width is None:
+            raise InputError("Give DATA, or the number of features with --features N.")
+        return fmap, width, None
+    table = inputs.read_data(params["data"], inputs.read_options(params)).table
+    preprocessor = Features(table, True, params["qubits"], params["raw"]).preprocessor_for(fmap)
+    note(f"Preprocessing: {preprocessor.describe()}.")
+    return fmap, params["features"], preprocessor
+
+
+def _from_result(params: dict[str, Any], host: "Host") -> "Chosen":
+    from fmscreen.candidates import feature_map, is_file
+    from fmscreen.cli import inputs
+
+    if any(params[key] for key in ("data", "features", "qubits", "raw")):
+        raise InputError(
+            "A result holds its own preprocessing. Leave out DATA, --features, --qubits and --raw."
+        )
+    ranking = inputs.read_result(params["source"])
+    by_name = {result.name: result for result in ranking}
+    name = params["name"] or (ranking.recommended or ranking[0]).name
+    if name not in by_name:
+        raise InputError(f"The result has no map {name!r}. {suggest(name, by_name)}")
+    result = by_name[name]
+    if result.verdict == "error":
+        raise InputError(f"{name!r} failed in that run. Choose another map with --name.")
+    if result.spec is None or is_file(result.spec):  # a result never makes code run
+        raise InputError(
+            f"{name!r} is not from the catalogue. Give its file as MAP, and the data as DATA."
+        )
+    return feature_map(result.spec, host), result.n_features, ranking.preprocessor(name)
