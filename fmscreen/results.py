@@ -1,10 +1,11 @@
 """What screening finds for one candidate. Every field is plain JSON."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
+
+from fmscreen import records
 
 if TYPE_CHECKING:
     from fmscreen.maps import FeatureMap
@@ -46,6 +47,51 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Holdout:
+    """A certificate on rows that played no part in choosing it.
+
+    Its true accuracy is at least `lower_bound`, except with probability `level`.
+    """
+
+    rows: int
+    correct: int
+    accuracy: float
+    lower_bound: float  # one-sided Clopper-Pearson
+    level: float  # 0.05, divided among the candidates and their pairs
+    score: float  # the scorer's objective on these rows
+    epsilon: float
+    values: list[float] | None = field(default=None, repr=False)  # with shots, as measured
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A tuned QSVM on the map's kernel. These figures are estimates, not certificates."""
+
+    accuracy: float  # cross-validated, at the best C
+    std: float  # of that accuracy, between folds
+    C: float
+    alignment: float  # centred kernel alignment with the labels
+    ridge: float  # leave-one-out accuracy of kernel ridge
+    rows: int
+    folds: int
+    holdout_accuracy: float | None = None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A classifier that needs no quantum map, on the same rows.
+
+    Compare it with `Confirmation.accuracy` if it is `cross_validated`, else with `Result.score`.
+    """
+
+    name: str  # "majority", "single feature", "linear SVM" or "RBF SVM"
+    score: float
+    cross_validated: bool = False
+    holdout_score: float | None = None
+    detail: str = ""  # the feature, or the tuned parameters
+
+
+@dataclass(frozen=True)
 class Pair:
     """The outcome for two classes. The later one of `classes` is y = +1."""
 
@@ -56,6 +102,7 @@ class Pair:
     chance: float | None
     certificate: Certificate
     top_axes: list[str]  # the best axes that beat the constant one, best first
+    holdout: Holdout | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +110,7 @@ class Result:
     """One candidate's outcome.
 
     With more than two classes, `score` and `chance` are means over `pairs`, and `r_min` and
-    `certificate` are those of the worst pair.
+    `certificate` are those of the worst pair. So is `holdout`, but for its `score`, a mean.
     """
 
     name: str
@@ -75,6 +122,8 @@ class Result:
     axes_evaluated: int = 0
     error: str | None = None
     certificate: Certificate | None = None
+    holdout: Holdout | None = field(default=None, repr=False)
+    confirmation: Confirmation | None = field(default=None, repr=False)
     pairs: list[Pair] = field(default_factory=list, repr=False)  # one, for two classes
     spec: str | None = field(default=None, repr=False)  # what rebuilds the map, if text can
     n_features: int | None = field(default=None, repr=False)
@@ -100,18 +149,8 @@ class Result:
         return -self.score, -round(self.certificate.margin, 6), self.name
 
     def to_dict(self) -> dict[str, Any]:
-        saved = dataclasses.asdict(dataclasses.replace(self, feature_map=None))
-        del saved["feature_map"]
-        return saved
+        return records.to_plain(self)
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Result":
-        pairs = [
-            Pair(**p | {"certificate": Certificate(**p["certificate"])}) for p in saved["pairs"]
-        ]
-        nested: dict[str, Any] = {
-            "pairs": pairs,
-            "certificate": saved["certificate"] and Certificate(**saved["certificate"]),
-            "coverage": saved["coverage"] and Coverage(**saved["coverage"]),
-        }
-        return cls(**{**saved, **nested})
+        return records.from_plain(cls, saved, "the result")
