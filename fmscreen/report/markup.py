@@ -1,0 +1,65 @@
+"""The HTML templates, in which every value is escaped, and the table that a notebook shows."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from markupsafe import Markup
+
+from fmscreen.report import text
+
+if TYPE_CHECKING:
+    from fmscreen.ranking import Ranking
+
+TABLE_ROWS = 20
+
+
+def table_html(ranking: "Ranking", top: int | None = TABLE_ROWS) -> str:
+    """The `top` candidates (None: all) as an HTML table, with the baselines and the notes."""
+    text.require_top(top)
+    return render("notebook.html", ranking, top=top)
+
+
+def render(template: str, ranking: "Ranking", **values: Any) -> str:
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            ranking=ranking,
+            ranked=list(enumerate(ranking, 1)),
+            threshold=ranking.options.get("threshold"),
+            recommended=ranking.recommended,
+            paired=any(len(result.pairs) > 1 for result in ranking),
+            held_out=any(result.holdout for result in ranking),
+            **values,
+        )
+    )
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fmscreen.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else text.visible(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        score=text.score,
+        bound=text.bound,
+        number=text.number,
+        counted=text.counted,
+        g="{:.4g}".format,
+        name=_name,
+    )
+    return environment
+
+
+def _name(name: object) -> Markup:
+    """A user's name, which may wrap after a spec's separators and keeps its direction to itself."""
+    shown = Markup.escape(text.visible(name))
+    for separator in ",:":
+        shown = shown.replace(separator, Markup(f"{separator}<wbr>"))
+    return Markup("<bdi>{}</bdi>").format(shown)
