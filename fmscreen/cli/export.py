@@ -116,12 +116,13 @@ def _from_spec(params: dict[str, Any], host: "Host") -> "Chosen":
 def _from_result(params: dict[str, Any], host: "Host") -> "Chosen":
     from fmscreen.candidates import feature_map, is_file
     from fmscreen.cli import inputs
+    from fmscreen.ranking import Ranking
 
     if any(params[key] for key in ("data", "features", "qubits", "raw")):
         raise InputError(
             "A result holds its own preprocessing. Leave out DATA, --features, --qubits and --raw."
         )
-    ranking = inputs.read_result(params["source"])
+    ranking = Ranking.from_dict(inputs.read_result(params["source"]))
     by_name = {result.name: result for result in ranking}
     name = params["name"] or (ranking.recommended or ranking[0]).name
     if name not in by_name:

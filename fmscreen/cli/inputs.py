@@ -11,9 +11,19 @@ from fmscreen.candidates import is_file
 from fmscreen.cli.terminal import note, status
 from fmscreen.data import Dataset, ReadOptions, read_dataset
 from fmscreen.errors import InputError, suggest
-from fmscreen.ranking import Ranking
+from fmscreen.ranking import parse_json
+from fmscreen.records import from_plain
 from fmscreen.scripts import run_script
 from fmscreen.specs import format_value
+
+# The reading options that a result does not hold as text or null.
+_SAVED_AS: dict[str, Any] = {
+    **dict.fromkeys(("max_rows", "skip_rows"), int | None),
+    **dict.fromkeys(("columns", "drop"), list[str]),
+    "header": bool | None,
+    "seed": int,
+    "encoding": str,
+}
 
 
 def given(params: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -21,8 +31,18 @@ def given(params: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: params[name] for name in names if params.get(name) not in (None, ())}
 
 
-def read_options(params: Mapping[str, Any]) -> ReadOptions:
-    return ReadOptions(**given(params, *(field.name for field in dataclasses.fields(ReadOptions))))
+def read_options(params: Mapping[str, Any], saved: Any = None) -> ReadOptions:
+    """The flags for reading, over those that a result has `saved`."""
+    flags = given(params, *(field.name for field in dataclasses.fields(ReadOptions)))
+    if saved is None:
+        return ReadOptions(**flags)
+    saved = from_plain(dict[str, Any], saved, "data.read")
+    before = {
+        field.name: from_plain(_SAVED_AS.get(field.name, str | None), saved[field.name], field.name)
+        for field in dataclasses.fields(ReadOptions)
+        if field.name in saved
+    }
+    return ReadOptions(**before | flags)
 
 
 def read_data(source: str, options: ReadOptions) -> Dataset:
@@ -33,9 +53,9 @@ def read_data(source: str, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def read_result(path: str) -> Ranking:
+def read_result(path: str) -> Any:
     content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
-    return Ranking.from_json(content)
+    return parse_json(content)
 
 
 def load_device(text: str) -> Any:

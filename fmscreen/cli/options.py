@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fmscreen.cli import grids
 from fmscreen.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -27,7 +28,10 @@ class Option(click.Option):
 
 
 class Command(click.Command):
-    """Lists its options in sections."""
+    """Lists its options in sections, and takes several words after --map."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args if ctx.resilient_parsing else grids.regroup(args))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}

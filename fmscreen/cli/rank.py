@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from fmscreen.cli import grids
 from fmscreen.cli.config import load_config
 from fmscreen.cli.options import (
     COUNT,
@@ -100,13 +99,8 @@ _RUNNING = section(
 )
 
 
-class RankCommand(Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, grids.regroup(args))
-
-
 @click.command(
-    cls=RankCommand,
+    cls=Command,
     params=[
         click.Argument(["data"], type=FILE),
         *_CANDIDATES,

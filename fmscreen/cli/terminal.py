@@ -6,7 +6,6 @@ import shlex
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import click
 
@@ -74,7 +73,7 @@ def _is_live() -> bool:
 
 
 @contextlib.contextmanager
-def working() -> Iterator[Any]:
+def working() -> Iterator[None]:
     """While users' code and plugins run, whatever they print goes to standard error."""
     try:
         with contextlib.redirect_stdout(sys.stderr):
