@@ -26,7 +26,6 @@ COLOURS = {"keep": "green", "unproven": "yellow", "error": "red"}
 class Column(NamedTuple):
     title: str
     cell: Callable[[Result], str]
-    meaning: str = ""  # for the legend, where the title alone does not say it
 
 
 def render(ranking: Ranking, top: int | None) -> list[str]:
@@ -41,7 +40,7 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
         _confirmed(scored),
         _baselines(ranking),
         _errors([result for result in ranking if result.verdict == "error"], top is None),
-        _closing(ranking, [result for _, result in shown], columns),
+        _closing(ranking, [result for _, result in shown]),
     ]
     return [line for block in blocks if block for line in (*block, "")][:-1]
 
@@ -66,12 +65,14 @@ def _columns(results: list[Result]) -> list[Column]:
         Column("search", _search),
     ]
     if any(result.holdout for result in results):
-        bound = "bound: with 95% confidence, every certificate's true accuracy is at least this."
-        columns += [
-            Column("held-out", lambda r: _number(r.holdout and r.holdout.accuracy)),
-            Column("bound", lambda r: _number(r.holdout and r.holdout.lower_bound), bound),
-        ]
+        columns += [_figure("held-out", "holdout", "accuracy")]
+        columns += [_figure("bound", "holdout", "lower_bound")]
     return [*columns, Column("axis", lambda r: r.certificate.axis if r.certificate else "-")]
+
+
+def _figure(title: str, part: str, field: str) -> Column:
+    """A number from a part of the result that may be missing."""
+    return Column(title, lambda result: _number(getattr(getattr(result, part), field, None)))
 
 
 def _number(value: float | None) -> str:
@@ -96,18 +97,18 @@ def _rows(shown: Sequence[tuple[int, Result]], columns: list[Column]) -> list[st
     one_line = sum(widths) + len(GAP) * (len(widths) - 1) <= WIDTH
     indent = " " * widths[0] + GAP
     lines = []
-    for row, result in zip(grid, [None, *(result for _, result in shown)], strict=True):
-        place, *figures, last, name = row
+    for row, owner in zip(grid, [None, *(result for _, result in shown)], strict=True):
+        number, *figures, last, name = row
         padded = [cell.ljust(width) for cell, width in zip(figures, widths[1:], strict=False)]
-        lead = place.rjust(widths[0]) + GAP
+        lead = number.rjust(widths[0]) + GAP
         if one_line:
             own = [lead + GAP.join([*padded, last.ljust(widths[-2]), name])]
         else:
             first = indent + GAP.join(padded) + GAP
             own = [lead + name, *wrap(last, first, " " * min(len(first), WIDTH - 20))]
-        lines += _styled(own, result, one_line)
-        if result and columns[-1].title == "axis":
-            lines += _worst_pair(result, indent)
+        lines += _styled(own, owner, one_line)
+        if owner and columns[-1].title == "axis":
+            lines += _worst_pair(owner, indent)
     return lines
 
 
@@ -142,11 +143,7 @@ def _confirmed(scored: list[Result]) -> list[str]:
     trained = [(place, r) for place, r in enumerate(scored, 1) if r.confirmation]
     if not trained:
         return []
-
-    def figure(field: str) -> Callable[[Result], str]:
-        return lambda result: _number(getattr(result.confirmation, field))
-
-    columns = [Column(title, figure(field)) for title, field in _CONFIRMATION.items()]
+    columns = [_figure(title, "confirmation", field) for title, field in _CONFIRMATION.items()]
     columns = [c for c in columns if any(c.cell(result) != "-" for _, result in trained)]
     columns.append(Column("C", lambda r: f"{r.confirmation and r.confirmation.C:g}"))
     trained.sort(
@@ -181,12 +178,12 @@ def _errors(failed: list[Result], show_all: bool) -> list[str]:
     return lines
 
 
-def _closing(ranking: Ranking, shown: list[Result], columns: list[Column]) -> list[str]:
-    sentences = [column.meaning for column in columns if column.meaning]
+def _closing(ranking: Ranking, shown: list[Result]) -> list[str]:
+    sentences = []
     if any(not result.exact for result in shown):
         sentences.append("Where the search is not exact, R_min is a lower bound.")
     if shown and shown[0].coverage:
         sentences.append(str(shown[0].coverage))
     sentences += [sentence for result in shown for sentence in result.notes]
     sentences += ranking.notes
-    return [line for sentence in dict.fromkeys(sentences) for line in wrap(sentence)]
+    return [line for sentence in dict.fromkeys(sentences) for line in wrap(sentence, "- ")]
