@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fmscreen.circuits.maps import Batch
 
 CONES, STATES = "light cones", "state vectors"
-CHEAP_AXIS_SECONDS = 1e-3  # where state vectors cost more for each axis, searches keep to cones
+CHEAP_ROW_SECONDS = 0.25  # where a row of the transform costs more, searches keep to cones
 
 
 def wide_source(
@@ -60,7 +60,7 @@ class EitherSource(Source):
     def __init__(self, cones: ConeSource, states: StateSource, light: int) -> None:
         super().__init__(states.space, states.n_rows)
         self._cones, self._states, self._light = cones, states, light
-        self.cheap_weight = light if states.list_seconds(1) > CHEAP_AXIS_SECONDS else None
+        self.cheap_weight = light if states.scan_seconds([0], None) > CHEAP_ROW_SECONDS else None
         self.details["route"] = CONES
         self._used: set[str] = set()
 

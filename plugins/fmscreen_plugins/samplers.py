@@ -1,14 +1,21 @@
-"""The exhaustive scan, and the paper's three Monte Carlo samplers."""
+"""The exhaustive scan, the paper's three Monte Carlo samplers, guided search, and `auto`."""
 
 import math
 
 import numpy as np
 
 import fmscreen
-from fmscreen import Job, Plan, Proposals, Sampler, Sweep, require, sample_size
+from fmscreen import Job, PauliSpace, Plan, Proposals, Sampler, Sweep, require, sample_size
+from fmscreen_plugins.guided.limits import chance_weight, heaviest, listable, tightest
+from fmscreen_plugins.guided.steering import GROUP, Steered
 
 ALWAYS_EXACT = 4_000_000_000  # values: rows times axes
-EXACT_SECONDS = 3.0
+# Times are the sources' estimates, which depend on sizes alone, so that results are repeatable.
+EXACT_SECONDS = 4.0
+STAGE_SECONDS = 1.5  # for each of a guided search's sweep, listed axes and rows
+LONG_SECONDS = 20.0  # for listed axes, where the budget is the user's or the axes would be too few
+DEVICE_WEIGHT = 2
+ROUNDS, FEW_ROUNDS = 20, 3  # few where each round means a device job, or simulating again
 
 
 class Limited(Sampler):
@@ -112,13 +119,76 @@ class Adaptive(Limited):
         return stalled or (enough and history[-1] - history[-self.window] < self.tolerance)
 
 
-class Auto(Limited):
-    """Exact wherever that is affordable, and sampled beyond."""
+class Uniform(Sampler):
+    """All that can be done where axes have no neighbours."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
 
     def plan(self, job: Job) -> Plan:
-        if job.n_rows * job.size <= ALWAYS_EXACT:
-            return Plan(max_weight=self.max_weight, delegate=Exhaustive(), name="exhaustive")
-        return Plan(max_weight=self.max_weight, delegate=Pilot(), name="pilot")
+        return Plan(self.budget, steers=False, uniform=(self.budget, 0.05))
+
+    def propose(self, job: Job) -> Proposals:
+        while True:
+            yield job.draw(-(-self.budget // ROUNDS))
+
+
+class Guided(Limited):
+    """Low weights first, then variations on the best axes. Without a budget it takes seconds."""
+
+    def __init__(self, budget: int | None = None, max_weight: int | None = None) -> None:
+        super().__init__(max_weight)
+        require(budget is None or budget >= 1, "budget", budget, "1 or more")
+        self.budget = budget
+
+    def plan(self, job: Job) -> Plan:
+        source, space = job.source, job.space
+        limit = tightest(job.max_weight, self.max_weight, getattr(source, "cheap_weight", None))
+        budget = self.budget or source.default_budget
+        if budget is not None and budget >= space.count(limit):
+            return Plan(max_weight=limit, delegate=Exhaustive())
+        if not isinstance(space, PauliSpace):
+            drawn = budget or max(1, listable(source, EXACT_SECONDS))
+            return Plan(delegate=Uniform(min(drawn, space.size)))
+
+        cheap_rounds = source.delta is None and getattr(source, "resident", True)
+        rounds = ROUNDS if cheap_rounds else FEW_ROUNDS
+        group_seconds = source.scan_seconds(range(min(GROUP, 1 << space.n_qubits)), limit)
+        if budget is None:
+            fewest = min(4 * space.count(1), listable(source, LONG_SECONDS))
+            listed = max(3, fewest, listable(source, STAGE_SECONDS))
+            sweep = heaviest(job, lambda weight: source.scan_seconds(None, weight) <= STAGE_SECONDS)
+            rows = GROUP * int(STAGE_SECONDS / group_seconds)
+            steered = Steered(listed, rounds, min(sweep, limit or sweep), rows)
+        else:
+            # A budget that would be slow to list goes on rows instead, where those are cheap.
+            listed = max(1, listable(source, LONG_SECONDS))
+            cheap_rows = cheap_rounds and group_seconds < source.list_seconds(1 << space.n_qubits)
+            rows = max(0, budget - listed) >> space.n_qubits if cheap_rows else 0
+            steered = Steered(listed if rows else budget, rounds, rows=rows)
+        return Plan(max_weight=limit, delegate=steered)
+
+
+class Auto(Limited):
+    """Exact wherever that is affordable; beyond, guided within the weight that chance allows."""
+
+    def plan(self, job: Job) -> Plan:
+        source, space = job.source, job.space
+
+        def affordable(weight: int | None) -> bool:
+            if source.default_budget is not None:
+                return space.count(weight) <= source.default_budget
+            always = job.n_rows * space.size <= ALWAYS_EXACT
+            return always or source.scan_seconds(None, weight) <= EXACT_SECONDS
+
+        limit = tightest(job.max_weight, self.max_weight)
+        if not affordable(limit) and isinstance(space, PauliSpace):
+            on_device = None if source.default_budget is None else DEVICE_WEIGHT
+            cheap = getattr(source, "cheap_weight", None)
+            limit = tightest(limit, chance_weight(job), on_device, cheap)
+        if affordable(limit):
+            return Plan(max_weight=limit, delegate=Exhaustive(), name="exhaustive")
+        return Plan(max_weight=limit, delegate=Guided(), name="guided")
 
 
 @fmscreen.hookimpl
@@ -128,3 +198,4 @@ def fmscreen_samplers(register: fmscreen.Register) -> None:
     register("conservative", Conservative)
     register("pilot", Pilot)
     register("adaptive", Adaptive)
+    register("guided", Guided)

@@ -1,0 +1,1 @@
+"""Guided search: low weights first, then variations on the best axes, then whole rows."""

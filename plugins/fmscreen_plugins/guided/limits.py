@@ -1,0 +1,45 @@
+"""How many axes, and how heavy, a search can afford: in time, and in its chance level."""
+
+import bisect
+import math
+from collections.abc import Callable
+
+from fmscreen import Job, Source
+
+CHANCE_LEVEL = 0.01
+REACHABLE_SCORE = 0.8  # the chance level that searches aim to stay under
+MOST_LISTED = 50_000
+
+
+def tightest(*weights: int | None) -> int | None:
+    return min((weight for weight in weights if weight is not None), default=None)
+
+
+def heaviest(job: Job, allowed: Callable[[int], bool]) -> int:
+    """The last weight in range before one is not `allowed`."""
+    most = job.max_weight or getattr(job.space, "n_qubits", 1)
+    return next((weight - 1 for weight in range(1, most + 1) if not allowed(weight)), most)
+
+
+def chance_weight(job: Job) -> int:
+    """The heaviest weight at which shuffled labels stay under `REACHABLE_SCORE`, on even classes.
+
+    On too few rows for that, it is 2 if a perfect score would still beat chance, and otherwise 1.
+    """
+
+    def heaviest_under(score: float) -> int:
+        n = job.n_rows
+        odds = _log_choose(n, n // 2) - _log_choose(n, math.floor(score * n))
+        most = odds + math.log(CHANCE_LEVEL / 2)
+        return heaviest(job, lambda weight: math.log(job.space.count(weight)) <= most)
+
+    return max(1, min(2, heaviest_under(1.0)), heaviest_under(REACHABLE_SCORE))
+
+
+def listable(source: Source, seconds: float) -> int:
+    """How many axes can be listed in about this time."""
+    return bisect.bisect(range(1, MOST_LISTED + 1), seconds, key=source.list_seconds)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
