@@ -12,15 +12,12 @@ from fmscreen.cluster import Cluster, connect
 from fmscreen.errors import InputError, PluginError
 from fmscreen.evaluation import evaluate, failure
 from fmscreen.features import Features
+from fmscreen.footprints import by_lanes
 from fmscreen.maps import FeatureMap
 from fmscreen.results import Result
 from fmscreen.scoring import Task
 from fmscreen.settings import Settings
 from fmscreen.spreading import Prepared
-from fmscreen.states import StateSource, state_bytes
-
-STATE_COPIES = 3.5  # the states, their float32 copy, and one worker's keys
-BLOCK_BYTES = 24  # for each value of a block: itself, and two temporaries
 
 
 def run_single(
@@ -63,12 +60,12 @@ def run_all(
                 one[0]: one for one in left if few and spreading.has_large_scan(*one[1:], settings)
             }
             whole = [one for one in left if one[0] not in large]
-            left = whole and spreading.run_candidates(cluster, whole, tasks, settings, finish)
+            left = spreading.run_candidates(cluster, whole, tasks, settings, finish)
             for one in large.values():
                 run(jobs, cluster, one)
-    for lanes, group in _by_lanes(left, settings, jobs).items():
-        work = functools.partial(run, jobs // lanes, None)
-        parallel.for_each(functools.partial(lambda given: given, work), group, lanes)
+    for lanes, group in by_lanes(left, settings, jobs).items():
+        start_worker = functools.partial(functools.partial, run, jobs // lanes, None)
+        parallel.for_each(start_worker, group, lanes)
 
 
 def _connect(settings: Settings) -> contextlib.AbstractContextManager[Cluster | None]:
@@ -106,31 +103,6 @@ def _evaluate(
         return evaluate(*one, tasks, settings, jobs)
     finally:
         scanning.elsewhere.reset(token)
-
-
-def _by_lanes(prepared: list[Prepared], settings: Settings, jobs: int) -> dict[int, list[Prepared]]:
-    """Candidates by how many of their size may run side by side within `memory`."""
-    most = min(jobs, len(prepared))
-    groups: dict[int, list[Prepared]] = {}
-    for one in prepared:
-        fitting = settings.memory // footprint(*one[1:], settings.memory) if most > 1 else 1
-        groups.setdefault(max(1, min(most, fitting)), []).append(one)
-    by_lanes: dict[int, list[Prepared]] = {}
-    for lanes, group in groups.items():  # a short group gives its spare threads to the scans
-        by_lanes.setdefault(min(lanes, len(group)), []).extend(group)
-    return by_lanes
-
-
-def footprint(fmap: FeatureMap, X: Floats, memory: int) -> int:
-    """About the bytes that a candidate holds on one thread. No value is computed for this."""
-    try:
-        source = fmap.source(fmap.check_width(X), memory)
-        block = BLOCK_BYTES * source.n_rows * min(source.block_length, source.space.size)
-    except (Exception, SystemExit):  # its run will fail at once, and say why
-        return 1
-    if isinstance(source, StateSource):
-        return block + int(STATE_COPIES * state_bytes(source.space.n_qubits, source.n_rows))
-    return max(1, block)
 
 
 def _credit(result: Result, settings: Settings) -> Result:

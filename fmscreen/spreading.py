@@ -3,13 +3,13 @@
 import contextlib
 import copy
 import dataclasses
+import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from fmscreen.arrays import Floats
-from fmscreen.axes import PauliSpace
 from fmscreen.cluster import Cluster, Parcel
 from fmscreen.errors import InputError
 from fmscreen.evaluation import evaluate, failure, plan
@@ -35,6 +35,8 @@ def run_candidates(
     finished: Callable[[Result], None],
 ) -> list[Prepared]:
     """Run each candidate on one worker thread. Returns those that cannot be pickled."""
+    if not prepared:
+        return []
     tables = list({id(X): X for _, _, X in prepared}.values())
     places = {id(X): place for place, X in enumerate(tables)}
     maps, unsent = {name: fmap for name, fmap, _ in prepared}, []
@@ -99,39 +101,30 @@ class SpreadScans:
         """Run this scan on the cluster, or return False if it is better run here."""
         if not _is_large(judge.source, masks, max_weight) or self._shared is None:
             return False
-        source, (least, most) = judge.source, CALL_SECONDS
-        seconds = source.scan_seconds(masks, max_weight)
+        least, most = CALL_SECONDS
+        seconds = judge.source.scan_seconds(masks, max_weight)
         each = seconds / sum(self._cluster.workers().values()) / CALLS_EACH
-        n_axes = source.space.count(max_weight)
-        if masks is not None and isinstance(source.space, PauliSpace):
-            n_axes = source.space.count_in_masks(masks, max_weight)
-        share = min(max(each, least), most) / seconds
-        batches = _batches(judge.parts(masks, max_weight), n_axes * share)
+        n_parts = sum(1 for _ in judge.parts(masks, max_weight))
+        step = max(1, int(n_parts * min(max(each, least), most) / seconds))
         task = [task is judge.task for task in self._recipe.tasks].index(True)
-        calls = ((task, parts, judge.leaders) for parts in batches)
-        sealed = map(Parcel.of, calls)  # or Dask would search every list for futures
-        for _, outcome in self._cluster.run(_scan_parts, self._shared, sealed):
+        scan = _Scan(task, None if masks is None else tuple(masks), max_weight)
+        calls = (Parcel.of((scan, first, step, judge.leaders)) for first in range(0, n_parts, step))
+        for _, outcome in self._cluster.run(_scan_parts, self._shared, calls):
             if isinstance(outcome, Exception):
                 raise outcome
             judge.admit(outcome)
         return True
 
 
-def _batches(parts: Iterator[Part], n_axes: float) -> Iterator[list[Part]]:
-    batch, size = [], 0
-    for part in parts:
-        batch.append(part)
-        size += part.n_axes
-        if size >= n_axes:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+class _Scan(NamedTuple):
+    task: int
+    masks: tuple[int, ...] | None
+    max_weight: int | None
 
 
 @dataclasses.dataclass
 class _Recipe:
-    """What a worker makes its own source from. States are computed there, and never travel."""
+    """What a worker makes its own source from, so that states and parts never travel."""
 
     fmap: FeatureMap
     X: Floats
@@ -143,17 +136,28 @@ class _Recipe:
         self.source = plan(self.fmap, self.X, len(self.tasks), self.settings)[0]
         self.epsilon = self.source.epsilon  # which simulates, before threads share the source
         self.threads = threading.Semaphore(self.source.most_workers())
+        self._lock = threading.Lock()
+        self._cursors: dict[_Scan, tuple[int, Iterator[Part]]] = {}
+
+    def parts(self, judge: Judge, scan: _Scan, first: int, count: int) -> list[Part]:
+        """Calls come mostly in order, so a scan's parts are listed about once."""
+        with self._lock:
+            place, parts = self._cursors.get(scan, (first + 1, iter(())))
+            if place > first:
+                place, parts = 0, judge.parts(scan.masks, scan.max_weight)
+            self._cursors = {scan: (first + count, parts)}
+            return list(itertools.islice(parts, first - place, first - place + count))
 
 
 def _scan_parts(shared: Parcel, call: Parcel) -> list[Found]:
     recipe: _Recipe = shared.open()
-    (task, parts, leaders), settings = call.open(), recipe.settings
+    (scan, first, count, leaders), settings = call.open(), recipe.settings
     with recipe.threads:
         scorer = settings.made_scorer, settings.scorer_name
-        judge = Judge(recipe.source, recipe.tasks[task], *scorer, settings.top)
+        judge = Judge(recipe.source, recipe.tasks[scan.task], *scorer, settings.top)
         judge.admit(leaders)
         scanner = judge.scanner()
-        for part in parts:
+        for part in recipe.parts(judge, scan, first, count):
             judge.admit(scanner(part, judge.bar))
     return judge.leaders
 

@@ -1,0 +1,26 @@
+"""An Optuna study over feature maps that trains an SVM only where R_min says it is worth it."""
+
+import numpy as np
+import optuna
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import cross_val_score
+from sklearn.svm import SVC
+
+import fmscreen
+from fmscreen.data import Preprocessor
+from fmscreen.optuna import prune_by_r_min, suggest_map
+
+table, y = load_breast_cancer(return_X_y=True)
+X = Preprocessor.fit(table, width=4).transform(table)
+
+
+def objective(trial: optuna.Trial) -> float:
+    fmap = fmscreen.feature_map(suggest_map(trial))
+    prune_by_r_min(trial, fmap, X, y)
+    svc = SVC(kernel="precomputed", C=trial.suggest_float("C", 0.1, 100, log=True))
+    return np.mean(cross_val_score(svc, fmap.kernel(X), y))
+
+
+study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
+study.optimize(objective, n_trials=20)
+print(study.best_trial.user_attrs["map"], round(study.best_value, 3))

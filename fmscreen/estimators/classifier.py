@@ -1,0 +1,74 @@
+"""A classifier that screens, trains the best survivors, and predicts with the winner."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from fmscreen import qsvm
+from fmscreen.arrays import Floats
+from fmscreen.errors import TooLargeError
+from fmscreen.estimators.base import Screener
+
+BLOCK_VALUES = 1 << 22  # of a kernel, made at once
+
+
+@dataclass(repr=False, eq=False)
+class ScreenedSVC(ClassifierMixin, Screener):
+    """Screens `maps`, cross-validates a QSVM for `confirm` survivors, and refits the winner.
+
+    The other parameters are those of `fmscreen.screen`. With no `threshold`, survivors are taken by
+    rank. If no map reaches it, it warns and trains the best, or with `if_none_kept="raise"` raises.
+    Fitting sets `ranking_`, `result_`, `feature_map_`, `svc_` and `classes_`.
+    """
+
+    _: KW_ONLY
+    confirm: int | None = 5
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = self._checked_pair(X, y, sample_weight)
+        if isinstance(self.memory, int) and 8 * len(y) ** 2 > self.memory:
+            raise TooLargeError(
+                f"The kernel of {len(y):,} rows takes {8 * len(y) ** 2 / 2**30:.3g} GiB, which is "
+                "over `memory`. Fit on a sample, or use FeatureMapScreen and a linear classifier."
+            )
+        rows = self._screen(X, y, sample_weight)
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        used = weights > 0
+        self._training_rows, y, weights = rows[used], y[used], weights[used]
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        settings = self.ranking_.settings
+        assert settings is not None
+        if settings.scorer_name.strip().lower() == "balanced":
+            weights = weights / np.bincount(codes, weights)[codes]
+        kernel = np.empty((len(y), len(y)))
+        for span in self._spans(len(y)):
+            kernel[span] = self.feature_map_.kernel(self._training_rows[span], self._training_rows)
+        tuned = self.result_.confirmation or qsvm.tune(
+            kernel, codes, weights, settings.random_state
+        )
+        self.svc_ = qsvm.fit(kernel, codes, tuned.C, weights)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        codes = self._apply(lambda kernel: qsvm.predict(self.svc_, kernel), X)
+        return self.classes_[codes]
+
+    def decision_function(self, X: Any) -> Floats:
+        return self._apply(lambda kernel: self.svc_.decision_function(kernel), X)
+
+    def _apply(self, function: Callable[[Floats], np.ndarray], X: Any) -> np.ndarray:
+        """`function` of the kernel. Only the support vectors' columns are read, or computed."""
+        rows, outputs = self._rows(X), []
+        support = self.svc_.support_
+        for span in self._spans(len(rows)):
+            kernel = np.zeros((len(rows[span]), len(self._training_rows)))
+            kernel[:, support] = self.feature_map_.kernel(rows[span], self._training_rows[support])
+            outputs.append(function(kernel))
+        return np.concatenate(outputs)
+
+    def _spans(self, n_rows: int) -> list[slice]:
+        step = max(256, BLOCK_VALUES // len(self._training_rows))
+        return [slice(first, first + step) for first in range(0, n_rows, step)]

@@ -1,0 +1,51 @@
+"""A transformer that outputs the best map's best axes, or its kernel."""
+
+import itertools
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from fmscreen.arrays import Floats
+from fmscreen.axes import CONSTANT
+from fmscreen.estimators.base import Screener
+from fmscreen.specs import require
+
+
+@dataclass(repr=False, eq=False)
+class FeatureMapScreen(TransformerMixin, Screener):
+    """Screens `maps` in `fit`, and transforms rows with the best one.
+
+    With `output="axes"`, the columns are its `top` best axes for each pair of classes, named as in
+    "X0 Z3". With `output="kernel"`, they are its kernel against each training row, for
+    `SVC(kernel="precomputed")`. The other parameters are those of `fmscreen.screen`.
+
+    If no map reaches `threshold`, it warns and uses the best, unless `if_none_kept="raise"`.
+    Fitting sets `ranking_`, `result_`, `feature_map_` and `axes_`.
+    """
+
+    _: KW_ONLY
+    output: Literal["axes", "kernel"] = "axes"
+    top: int = 8
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        require(self.output in ("axes", "kernel"), "output", self.output, "'axes' or 'kernel'")
+        rows = self._screen(*self._checked_pair(X, y, sample_weight), sample_weight)
+        by_place = itertools.zip_longest(*(pair.top_axes for pair in self.result_.pairs))
+        axes = filter(None, itertools.chain.from_iterable(by_place))
+        self.axes_ = list(dict.fromkeys(axes)) or [CONSTANT]
+        self._training_rows = rows.copy() if self.output == "kernel" else None
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        rows = self._rows(X)
+        if self._training_rows is None:
+            return self.feature_map_.expectations(rows, self.axes_)
+        return self.feature_map_.kernel(rows, self._training_rows)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # checks them, and the fit
+        rows = self._training_rows
+        names = self.axes_ if rows is None else [f"kernel{row}" for row in range(len(rows))]
+        return np.array(names, object)
