@@ -11,12 +11,13 @@ from fmscreen.errors import InputError
 from fmscreen.evaluation import failure, plan
 from fmscreen.features import Features
 from fmscreen.judging import Judge
-from fmscreen.scoring import Task, as_labels, tasks_of
+from fmscreen.scoring import Task
 from fmscreen.search import Search
 from fmscreen.settings import Settings
 from fmscreen.shots.grouping import group_axes
 from fmscreen.shots.measured import MeasuredSource
 from fmscreen.sources import Source
+from fmscreen.study import Study
 
 
 @dataclass(frozen=True)
@@ -100,16 +101,27 @@ def dry_run(
     preprocess: bool = False,
     qubits: int | None = None,
     raw: bool = False,
+    holdout: float | None = None,
     **options: Any,
 ) -> Estimates:
     """The circuits, shots and epsilon that `screen` would take with the same arguments."""
-    for unused in ("holdout", "confirm", "resume", "progress"):
+    for unused in ("confirm", "resume", "progress"):
         options.pop(unused, None)
     settings = Settings.of(threshold=threshold, **options)
     if not settings.measured:
         raise InputError("A dry run counts circuits and shots, so it needs `shots` or a `device`.")
-    features = Features(X, preprocess, qubits, raw)
-    tasks = tasks_of(as_labels(y, len(features)), settings.sample_weight, settings.positive)
+    study = Study(
+        X,
+        y,
+        preprocess=preprocess,
+        qubits=qubits,
+        raw=raw,
+        holdout=holdout,
+        random_state=settings.random_state,
+        sample_weight=settings.sample_weight,
+        positive=settings.positive,
+    )
+    features, tasks = study.features, study.train.tasks
     candidates = candidates_of(maps, settings.host)
     return Estimates(_estimate(candidate, features, tasks, settings) for candidate in candidates)
 
@@ -127,7 +139,7 @@ def _estimate(
     except Exception as raised:
         return Estimate(name, error=failure(name, fmap, raised).error)
     later = source.reserved - len(first)  # each of these may need a setting of its own
-    n_settings = (len(group_axes(source.space, first)) if any(first) else 0) + later
+    n_settings = len(group_axes(source.space, first)) + later
     return Estimate(
         name,
         source.space.n_qubits,

@@ -59,7 +59,7 @@ class DeviceShots(MeasuredSource):
 
     def measure(self, axes: Sequence[int]) -> Indices:
         odd = np.zeros((len(axes), self.n_rows), np.intp)
-        settings = group_axes(self.space, axes) if any(axes) else []  # the identity needs no shot
+        settings = group_axes(self.space, axes)
         supports = {}
         for bases, members in settings:
             support = np.zeros((self.space.n_qubits, len(members)), np.float32)

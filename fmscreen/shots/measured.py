@@ -16,6 +16,7 @@ from fmscreen.sources import Source
 
 DEFAULT_BUDGET = 300  # axes for `auto`: every one of weight 1 or 2 on 8 qubits, and some more
 BYTES_PER_AXIS = 120  # its entry in the index of measured axes
+DECIMALS = 12
 
 
 def confidence_radius(n_values: int, shots: int, delta: float) -> float:
@@ -102,7 +103,7 @@ class SimulatedShots(MeasuredSource):
 
     @property
     def epsilon(self) -> float:
-        return self.radius + self._exact.epsilon
+        return self.radius + self._exact.epsilon + 10.0**-DECIMALS
 
     @property
     def block_length(self) -> int:
@@ -114,7 +115,7 @@ class SimulatedShots(MeasuredSource):
     def measure(self, axes: Sequence[int]) -> Indices:
         parallel.checkpoint()
         # Rounded, since a draw's path through the random stream turns on which side of 1/2, or of
-        # 0, a chance lies: round-off must not decide that. The shift is far below the radius.
-        chances = np.round((1 - self._exact.checked_values(axes)) / 2, 12).clip(0, 1)
+        # 0, a chance lies: round-off must not decide that.
+        chances = np.round((1 - self._exact.checked_values(axes)) / 2, DECIMALS).clip(0, 1)
         self.details = {**self._exact.details, **self.details}
         return self.rng.binomial(self.shots, chances)

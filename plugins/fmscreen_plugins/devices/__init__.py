@@ -1,8 +1,29 @@
-"""The devices plugin."""
+"""Qiskit's samplers and backends, PennyLane's devices and Cirq's samplers, as `fmscreen.Device`."""
+
+from typing import Any
 
 import fmscreen
+from fmscreen_plugins.frameworks import comes_from
 
 
 @fmscreen.hookimpl
-def fmscreen_adapt() -> None:
+def fmscreen_adapt(foreign: Any) -> "fmscreen.Device | None":
+    if comes_from(foreign, "qiskit", "BaseEstimatorV2"):
+        raise fmscreen.InputError(
+            f"{type(foreign).__name__} is an estimator, which gives no shots to count: several "
+            "only add Gaussian noise to exact values, and no bound would hold. As the `device`, "
+            "pass a SamplerV2 or a backend."
+        )
+    if any(comes_from(foreign, "qiskit", kind) for kind in ("BaseSamplerV2", "BackendV2")):
+        from fmscreen_plugins.devices.qiskit import QiskitDevice
+
+        return QiskitDevice(foreign)
+    if comes_from(foreign, "pennylane", "Device"):
+        from fmscreen_plugins.devices.pennylane import PennyLaneDevice
+
+        return PennyLaneDevice(foreign)
+    if comes_from(foreign, "cirq", "Sampler"):
+        from fmscreen_plugins.devices.cirq import CirqDevice
+
+        return CirqDevice(foreign)
     return None

@@ -1,0 +1,203 @@
+"""Any Qiskit SamplerV2 or BackendV2."""
+
+import contextlib
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from qiskit import ClassicalRegister, QuantumCircuit, transpile
+from qiskit.circuit import ParameterVector
+from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.primitives import BackendSamplerV2, StatevectorSampler
+from qiskit.providers import BackendV2
+from qiskit.transpiler import Target
+
+import fmscreen
+from fmscreen import FeatureMap, Floats, InputError
+from fmscreen.shots import Experiment, Run
+from fmscreen_plugins.devices.common import angles_of, batches_of, require_width, rows_of, seeded
+from fmscreen_plugins.frameworks import comes_from
+from fmscreen_plugins.qiskit.exporter import QiskitExporter
+
+# RZ and then RY by these angles turn a Pauli's axis into Z.
+_TURNS = {"X": (0.0, -math.pi / 2), "Y": (-math.pi / 2, -math.pi / 2), "Z": (0.0, 0.0)}
+# Aer seeds a noisy shot with seed + 2113 * circuit + shot: past that, circuits would share noise.
+_AER_NOISY_SHOTS = 2048
+_AER_SEED_BITS = 24  # so jobs, too, are kept apart
+
+
+class Program(NamedTuple):
+    """A transpiled circuit with its measurements, and the numbers that it takes."""
+
+    circuit: QuantumCircuit
+    order: list[int]  # each parameter's place in a row's angles followed by a setting's
+    layout: list[int]  # the physical qubit that is read for each of the map's
+
+
+class QiskitDevice(fmscreen.Device):
+    def __init__(self, target: Any) -> None:
+        self.target, self.backend = target, _backend_of(target)
+        self.name = str(getattr(self.backend, "name", None) or type(target).__name__)
+        self.max_circuits = getattr(self.backend, "max_circuits", None)
+        configuration = getattr(self.backend, "configuration", None)
+        self.max_shots = getattr(configuration and configuration(), "max_shots", None) or None
+        self.on_aer = any(comes_from(self.backend, *kind) for kind in _AER_BACKENDS)
+        run_options = getattr(getattr(target, "options", None), "run_options", None) or {}
+        self.run_noise = run_options.get("noise_model")  # the backend knows nothing of this one
+        if self.on_aer and self._noisy():
+            self.max_shots = min(self.max_shots or _AER_NOISY_SHOTS, _AER_NOISY_SHOTS)
+        own = getattr(target, "default_shots", None)
+        own = own or getattr(getattr(target, "options", None), "default_shots", None)
+        if isinstance(own, int):
+            self.default_shots = own
+
+    def _noisy(self) -> bool:
+        fake = not comes_from(self.backend, *_AER_BACKENDS[0])
+        return bool(fake or self.run_noise or self.backend.options.noise_model)
+
+    def may_pass(self, error: Exception) -> bool:
+        return super().may_pass(error) and not comes_from(error, "qiskit_aer", "AerError")
+
+    def load(self, fmap: FeatureMap, X: Floats) -> Experiment:
+        if getattr(self.target, "_exact_mode", False):
+            raise InputError(
+                f"{self.name} without `shots` gives exact probabilities, and takes no shots. Make "
+                f"it as {self.name}(shots=...), or pass another sampler."
+            )
+        programs: list[Program] = []
+        rows: dict[int, tuple[int, Floats]] = {}  # each row's program and angles
+        for circuit, own_rows, table in _preparations(fmap, X):
+            rows.update((row, (len(programs), a)) for row, a in zip(own_rows, table, strict=True))
+            programs.append(self._compile(fmap, circuit))
+        details = {"depth": max(program.circuit.depth() for program in programs)}
+        if all(program.layout == programs[0].layout for program in programs):
+            details["layout"] = programs[0].layout
+        sample = functools.partial(self._sample, programs, rows)
+        return Experiment(len(programs[0].layout), sample, details)
+
+    def _compile(self, fmap: FeatureMap, prepare: QuantumCircuit) -> Program:
+        """Measuring before transpiling lets the transpiler carry each qubit to its bit."""
+        routed = prepare.layout is not None
+        qubits = prepare.layout.final_index_layout() if routed else range(prepare.num_qubits)
+        turns, bits = (
+            ParameterVector("basis_turn", 2 * len(qubits)),
+            ClassicalRegister(len(qubits), "bits"),
+        )
+        whole = QuantumCircuit(prepare.num_qubits).compose(prepare)
+        whole.add_register(bits)
+        for place, qubit in enumerate(qubits):
+            whole.rz(turns[2 * place], qubit)
+            whole.ry(turns[2 * place + 1], qubit)
+        whole.measure(qubits, bits)
+        made = transpile(whole, seed_transpiler=0, **self._transpiling(fmap, whole, routed))
+        places = {p: place for place, p in enumerate([*prepare.parameters, *turns])}
+        read = {op.clbits[0]: op.qubits[0] for op in made.data if op.name == "measure"}
+        layout = [made.find_bit(read[bit]).index for bit in bits]
+        return Program(made, [places[parameter] for parameter in made.parameters], layout)
+
+    def _transpiling(self, fmap: FeatureMap, whole: QuantumCircuit, routed: bool) -> dict[str, Any]:
+        """Gates are merged only for a real layout: a simulator's noise attaches to them by name."""
+        backend, standard = self.backend, set(get_standard_gate_name_mapping())
+        if backend is None:
+            return {"basis_gates": sorted(standard), "optimization_level": 0}
+        if backend.coupling_map is None:
+            if self.on_aer:  # its stated width is only a guess from the memory
+                names = set(backend.operation_names) & (standard | set(whole.count_ops()))
+                if self.run_noise:
+                    names &= {*self.run_noise.basis_gates, "measure", "reset"} | names - standard
+                return {"target": _any_width(backend.target, names), "optimization_level": 0}
+            require_width(fmap, whole.num_qubits, self.name, backend.num_qubits)
+            return {"backend": backend, "optimization_level": 0}
+        require_width(fmap, whole.num_qubits, self.name, backend.num_qubits)
+        if routed:
+            layout = list(range(whole.num_qubits))
+            return {"backend": backend, "optimization_level": 0, "initial_layout": layout}
+        return {"backend": backend, "optimization_level": 2}
+
+    def _sample(
+        self,
+        programs: list[Program],
+        rows: dict[int, tuple[int, Floats]],
+        runs: Sequence[Run],
+        shots: int,
+        seed: int,
+    ) -> list[np.ndarray]:
+        pubs: list[tuple[Any, ...]] = []
+        for index, alike in itertools.groupby(runs, lambda run: rows[run.row][0]):
+            values = np.array([[*rows[row][1], *_angles(bases)] for row, bases in alike])
+            circuit, order, _ = programs[index]
+            if self.on_aer and any(op.is_controlled_gate() and op.params for op in circuit.data):
+                # Aer's own binding silently gives CP, CRY and their kin the wrong angles.
+                pubs += [(circuit.assign_parameters(one),) for one in values[:, order]]
+            else:
+                pubs.append((circuit, values[:, order]))
+        with contextlib.ExitStack() as lent:
+            job = self._seeded_sampler(seed, lent).run(pubs, shots=shots)
+            try:
+                results = job.result()
+            except OSError:  # the job may well have run, so ask again before paying for another
+                results = job.result()
+        arrays = (result.data.bits.to_bool_array("little") for result in results)
+        return [bits for array in arrays for bits in (array if array.ndim == 3 else [array])]
+
+    def _seeded_sampler(self, seed: int, lent: contextlib.ExitStack) -> Any:
+        sampler = self.target
+        if comes_from(sampler, "qiskit_ibm_runtime", "IBMBackend"):  # it runs only primitives
+            from qiskit_ibm_runtime import SamplerV2
+
+            return SamplerV2(mode=sampler)
+        if isinstance(sampler, BackendV2):
+            sampler = BackendSamplerV2(backend=sampler)
+        if isinstance(sampler, StatevectorSampler):  # a number would restart for every circuit
+            lent.enter_context(seeded(sampler, "_seed", np.random.default_rng(seed)))
+        elif self.on_aer or hasattr(getattr(self.backend, "options", None), "seed_simulator"):
+            seed <<= _AER_SEED_BITS * self.on_aer
+            options = getattr(sampler, "options", None)
+            lent.enter_context(seeded(sampler, "_seed", seed))
+            lent.enter_context(
+                seeded(getattr(options, "simulator", options), "seed_simulator", seed)
+            )
+        return sampler
+
+
+_AER_BACKENDS = (
+    ("qiskit_aer", "AerBackend"),
+    ("qiskit_ibm_runtime", "FakeBackendV2"),
+    ("qiskit", "GenericBackendV2"),
+)
+
+
+def _backend_of(target: Any) -> BackendV2 | None:
+    """Samplers keep their backend as a property, a method, or (Aer's) privately."""
+    if isinstance(target, BackendV2):
+        return target
+    backend = getattr(target, "backend", None) or getattr(target, "_backend", None)
+    backend = backend() if callable(backend) else backend
+    return backend if isinstance(backend, BackendV2) else None
+
+
+def _any_width(target: Target, names: set[str]) -> Target:
+    wide = Target(num_qubits=None)
+    for name in sorted(names):
+        wide.add_instruction(target.operation_from_name(name), name=name)
+    return wide
+
+
+@functools.lru_cache(256)
+def _angles(bases: str) -> list[float]:
+    return [angle for basis in bases for angle in _TURNS[basis]]
+
+
+def _preparations(fmap: FeatureMap, X: Floats) -> Iterator[tuple[QuantumCircuit, Any, Floats]]:
+    """Circuits that prepare the rows, each with its rows and their values for its parameters."""
+    exporter = QiskitExporter()
+    for batch in batches_of(fmap, X, "Qiskit"):
+        if batch.initial is None:
+            circuit, table = angles_of(batch)
+            yield exporter.convert(circuit, table.shape[1]), batch.rows, table
+        else:
+            for row, arguments in rows_of([batch]).items():
+                yield exporter.bound(*arguments), [row], np.empty((1, 0))
