@@ -24,7 +24,7 @@ STYLE = {
     "svg.hashsalt": "fmscreen",  # or ids would be random
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), drawing.INK),
 }
-LONG_OPTIONS = ("maps", "sample_weight")
+UNSHOWN_OPTIONS = ("maps", "memory", "top", "delta", "preprocess")
 _styling = threading.Lock()  # matplotlib's settings are shared between threads
 
 
@@ -65,11 +65,10 @@ def page(ranking: "Ranking", top: int | None = 3) -> str:
         cards=cards,
         wide=scored and _image(overview, 9.6, 3.5, legend_columns=5),
         narrow=scored and _image(overview, 4.2, 4, legend_columns=2),
-        table_rows=markup.TABLE_ROWS,
         options={
             key: value
             for key, value in ranking.options.items()
-            if key not in LONG_OPTIONS and value is not None and value is not False
+            if key not in UNSHOWN_OPTIONS and value is not None and value is not False
         },
     )
 

@@ -23,7 +23,7 @@ INK, GREY, FAINT = "#1c2430", "#7b8594", "#e6e9ee"
 BLUE, ORANGE, GREEN, RED, PURPLE = "#2166ac", "#e08214", "#14806b", "#c2372e", "#7a4fb0"
 VERDICTS = {"keep": (GREEN, "o"), "unproven": (ORANGE, "s"), "discard": (GREY, "v")}
 DASHES = ((0, (1, 2)), (0, (6, 2, 1, 2)))
-BINS = 40
+STEPS = (1, 2, 5, 10)  # between ticks
 
 
 def draw_ranking(ax: Axes, ranking: "Ranking", shown: Sequence[Result], named: bool) -> Entries:
@@ -36,11 +36,13 @@ def draw_ranking(ax: Axes, ranking: "Ranking", shown: Sequence[Result], named: b
         scores = np.array(values, float)
         if not np.isnan(scores).all():
             points = (scores, at) if named else (at, scores)
-            entries.append((ax.plot(*points, **{"ls": "", "ms": size} | style)[0], label))
+            style = {"ls": "", "ms": size} | style
+            entries.append((ax.plot(*points, **style)[0], label))
 
     def level(label: str, value: float, **style: Any) -> None:
         line = (ax.axvline if named else ax.axhline)(value, zorder=1.8, **style)
         entries.append((line, f"{label} {text.score(value)}"))
+        ax.autoscale()  # a line within the old margin would not widen it
 
     for verdict, (colour, marker) in VERDICTS.items():
         scores = [result.score if result.verdict == verdict else None for result in shown]
@@ -53,7 +55,15 @@ def draw_ranking(ax: Axes, ranking: "Ranking", shown: Sequence[Result], named: b
         level("threshold", threshold, color=INK, lw=1.2)
     chances = [result.chance for result in shown for _ in range(2)]
     edges = (ranks[:, None] + [-0.5, 0.5]).ravel()
-    mark("chance", chances, edges, color=RED, ls="--", lw=1.2)
+    levels = set(chances)
+    mark(
+        f"chance {text.score(*levels)}" if len(levels) == 1 else "chance",
+        chances,
+        edges,
+        color=RED,
+        ls="--",
+        lw=1.2,
+    )
     for trained, colour in ((False, GREY), (True, PURPLE)):
         baselines = (one for one in ranking.baselines if one.cross_validated == trained)
         for baseline, dashes in zip(baselines, itertools.cycle(DASHES)):
@@ -65,7 +75,7 @@ def draw_ranking(ax: Axes, ranking: "Ranking", shown: Sequence[Result], named: b
         ax.set(ylim=span[::-1], xlim=_within_scores(ax.get_xlim()))
     else:
         ax.set(xlim=span, ylim=_within_scores(ax.get_ylim()), xlabel="rank")
-        rank_axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+        rank_axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=STEPS))
     _tidy(ax)
     return entries
 
@@ -96,8 +106,8 @@ def draw_classes(ax: Axes, evidence: Evidence) -> Entries:
         entries.append((band, "within \N{GREEK SMALL LETTER EPSILON}: not counted"))
     ax.margins(0)
     ax.set(xlabel="value on the certified axis", ylabel="rows" if counts else "share of the score")
-    ax.xaxis.set_major_locator(MaxNLocator(6))
-    ax.yaxis.set_major_locator(MaxNLocator(6, integer=bool(counts), steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=STEPS))
+    ax.yaxis.set_major_locator(MaxNLocator(6, integer=bool(counts), steps=STEPS))
     style = "{:,.0f}" if counts else "{:.0%}"
     ax.yaxis.set_major_formatter(FuncFormatter(lambda height, _: style.format(abs(height))))
     _tidy(ax, grid=False)
@@ -123,7 +133,7 @@ def draw_axis_scores(ax: Axes, evidence: Evidence) -> Entries:
     ax.set(xlabel="axis score η", ylabel="S(η): axes scoring η or more")
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     ax.yaxis.set_minor_formatter(NullFormatter())
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=STEPS))
     _tidy(ax)
     return entries
 
@@ -131,13 +141,14 @@ def draw_axis_scores(ax: Axes, evidence: Evidence) -> Entries:
 def _bin_edges(values: Floats, cut: float) -> Floats:
     """Equal bins that span the values, with an edge at `cut` and room on both sides of it."""
     low, high = min(values.min(), cut), max(values.max(), cut)
-    width = (high / BINS - low / BINS) or 1 / BINS
+    bins = np.clip(2 * np.sqrt(len(values)), 12, 48)
+    width = (high / bins - low / bins) or 1 / bins
     return cut + width * np.arange(np.floor((low - cut) / width) - 1, (high - cut) // width + 3)
 
 
 def _within_scores(limits: tuple[float, float]) -> tuple[float, float]:
     """Limits at least 0.1 apart, which go barely past a score of 1."""
-    high = min(limits[1], 1.015)
+    high = min(max(limits[1], sum(limits) / 2 + 0.05), 1.015)
     return min(limits[0], high - 0.1), high
 
 

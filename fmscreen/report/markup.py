@@ -11,10 +11,8 @@ from fmscreen.report import text
 if TYPE_CHECKING:
     from fmscreen.ranking import Ranking
 
-TABLE_ROWS = 20
 
-
-def table_html(ranking: "Ranking", top: int | None = TABLE_ROWS) -> str:
+def table_html(ranking: "Ranking", top: int | None = 20) -> str:
     """The `top` candidates (None: all) as an HTML table, with the baselines and the notes."""
     text.require_top(top)
     return render("notebook.html", ranking, top=top)
@@ -59,7 +57,7 @@ def _environment() -> jinja2.Environment:
 
 def _name(name: object) -> Markup:
     """A user's name, which may wrap after a spec's separators and keeps its direction to itself."""
-    shown = Markup.escape(text.visible(name))
+    whole = shown = Markup.escape(text.visible(name))
     for separator in ",:":
         shown = shown.replace(separator, Markup(f"{separator}<wbr>"))
-    return Markup("<bdi>{}</bdi>").format(shown)
+    return Markup('<bdi title="{}">{}</bdi>').format(whole, shown)  # whole, for a search by grep

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fmscreen.ranking import Ranking
 
 MOST_NAMED = 60
+BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 class Plot(Figure):
@@ -42,7 +43,7 @@ def plot_ranking(ranking: "Ranking", top: int | None = 20, ax: Axes | None = Non
     entries = drawing.draw_ranking(ax, ranking, shown, named)
     if named:
         lettering.name_rows(ax, range(1, len(shown) + 1), [result.name for result in shown])
-    lettering.legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1))
+    lettering.legend(ax, entries, **BESIDE)
     return _figure_of(ax)
 
 
@@ -58,8 +59,8 @@ def plot_classes(
     names two of them; by default it is the worst pair.
     """
     found = evidence.gather(ranking, *_choose(ranking, candidate, pair), n_axes=0)
-    ax = ax or _new_axes(6.4, 4)
-    lettering.legend(ax, drawing.draw_classes(ax, found))
+    ax = ax or _new_axes(8, 4)
+    lettering.legend(ax, drawing.draw_classes(ax, found), **BESIDE)
     lettering.write(ax.xaxis.label, f"value on {found.pair.certificate.axis}")
     return _titled(ax, found)
 
