@@ -1,6 +1,7 @@
 """Two-class tasks, and the scorers that say how good a threshold is on one."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +27,13 @@ class Task:
 
     def balanced_weights(self) -> Floats:
         """`weights`, rescaled so that the two classes weigh the same."""
-        totals = np.bincount(self.positive, self.weights / self.weights.max(), 2)
-        return self.weights / self.weights.max() * np.where(self.positive, *totals)
+        weights, largest = self.weights, self.weights.max()
+        if largest > 2**20 or (weights % 1).any():  # whole numbers stay whole, so ties stay exact
+            weights = weights / largest
+        totals = np.bincount(self.positive, weights, 2)
+        if math.isclose(*totals, rel_tol=1e-13):
+            return self.weights
+        return weights * np.where(self.positive, *totals)
 
 
 class Scorer:
@@ -63,7 +69,10 @@ class Scorer:
 
 def as_labels(y: Any, n_rows: int) -> np.ndarray:
     """`y` as one label for each row."""
-    labels = np.asarray(y)
+    try:
+        labels = np.asarray(y)
+    except ValueError:
+        raise InputError("y must hold one label a row, but its entries differ in length.") from None
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
@@ -132,7 +141,10 @@ def tasks_of(labels: np.ndarray, sample_weight: Any = None, positive: Any = None
 def _as_weights(sample_weight: Any, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = np.asarray(sample_weight, float)
+    try:
+        weights = np.asarray(sample_weight, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must hold one number a row: {error}") from None
     if weights.shape != (n_rows,):
         raise InputError(f"sample_weight must have shape ({n_rows},), not {weights.shape}.")
     if not (np.isfinite(weights.sum()) and weights.min() >= 0):
@@ -161,6 +173,8 @@ def _find_classes(positive: Any, classes: list[Any]) -> list[int]:
             chosen.add(classes.index(label))
         elif (text := str(label).strip().casefold()) in texts:
             chosen.add(texts.index(text))
+        elif f"{text}.0" in texts:
+            chosen.add(texts.index(f"{text}.0"))
         else:
             raise InputError(f"There is no class {label!r}. {suggest(text, map(str, classes))}")
     if not 0 < len(chosen) < len(classes):

@@ -18,7 +18,8 @@ class Accuracy(fmscreen.Scorer):
 
     def chance(self, task, n_axes, level):
         weights = self.weights(task)
-        positives, negatives = weights[task.positive], weights[~task.positive]
+        positive, weights = task.positive[weights > 0], weights[weights > 0]
+        positives, negatives = weights[positive], weights[~positive]
         if weights.min() == weights.max():
             return accuracy_chance(len(positives), len(negatives), n_axes, level)
         even = np.ptp(positives) == 0 and np.ptp(negatives) == 0
