@@ -17,7 +17,7 @@ from fmscreen.settings import Settings
 from fmscreen.study import Rows, Study
 
 MAX_ROWS = 2000  # past this, training is on a stratified sample
-POOL = 4  # candidates whose kernel is tried, for each one that is confirmed
+POOL = 6  # candidates whose kernel is tried, for each one that is confirmed
 GAMMAS = (0.25, 1.0, 4.0)  # of the RBF baseline, over the number of features
 BLOCK_ROWS = 2048  # held-out rows whose kernel is held at once
 
@@ -27,6 +27,7 @@ Kernel = Callable[[Floats, Floats], Floats]
 class _Tried(NamedTuple):
     """A candidate's leave-one-out figures. The most promising sorts first."""
 
+    optional: bool  # the top of the ranking is always confirmed
     loss: float
     place: int
     accuracy: float
@@ -44,10 +45,11 @@ class Trial:
             self.rows = self.rows[splitting.choose(codes, MAX_ROWS, settings.random_state, least)]
         self.codes = study.train.codes[self.rows]
         self.weights = self._weights(study.train, self.rows)
+        self.notes = self._caveats()
 
     @property
     def balanced(self) -> bool:
-        return self.settings.scorer_name.strip().lower() == "balanced"
+        return type(self.settings.made_scorer).__name__ == "Balanced"
 
     def _weights(self, part: Rows, rows: Any) -> Floats:
         weights, codes = part.weights[rows], part.codes[rows]
@@ -61,13 +63,14 @@ class Trial:
         size = 8 * len(self.rows) ** 2
         roomy = count * size <= self.settings.memory // 2
         kernels: dict[_Tried, Floats | None] = {}
-        lock = threading.Lock()
+        lock, n_pooled, n_tried = threading.Lock(), POOL * count if count > 1 else 1, 0
 
         def try_kernel(place: int) -> None:
             kernel = self._kernel(results[place])
             accuracy, loss = qsvm.leave_one_out(kernel, self.codes, self.weights)
             with lock:
-                kernels[_Tried(round(loss, 9), place, accuracy)] = kernel if roomy else None
+                tried = _Tried(place > 0, round(loss, 9), place, accuracy)
+                kernels[tried] = kernel if roomy else None
                 if len(kernels) > count:
                     del kernels[max(kernels)]
 
@@ -76,10 +79,22 @@ class Trial:
             results[place] = self._train(results[place], kernels[tried], tried.accuracy)
 
         while waiting and len(kernels) < count:  # a second round only where kernels failed
-            pool, waiting = waiting[: POOL * count], waiting[POOL * count :]
+            pool, waiting = waiting[:n_pooled], waiting[n_pooled:]
             self._for_each(try_kernel, pool, results)
+            n_tried += len(pool)
+        if len(kernels) == count < n_tried and count > 1:
+            self.notes.append(
+                f"QSVMs were trained for {count} of the top {n_tried} maps: the first, and the "
+                "best of the others by leave-one-out kernel ridge."
+            )
         self._for_each(train, [tried.place for tried in kernels], results)
         return results
+
+    def repeat(self, result: Result) -> Confirmation | None:
+        """One map's confirmation, without a shortlist."""
+        kernel = self._kernel(result)
+        ridge = qsvm.leave_one_out(kernel, self.codes, self.weights)[0]
+        return self._train(result, kernel, ridge).confirmation
 
     def _for_each(
         self, work: Callable[[int], None], places: list[int], results: list[Result]
@@ -169,7 +184,7 @@ class Trial:
             found.append(Baseline(name, tuning.accuracy, True, score, detail))
         return found
 
-    def notes(self) -> list[str]:
+    def _caveats(self) -> list[str]:
         notes = []
         if len(self.rows) < np.count_nonzero(self.study.train.weights):
             notes.append(

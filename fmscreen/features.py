@@ -77,9 +77,13 @@ class Features:
         if preprocessor.explained is not None and (fmap.n_features or 0) > rows.shape[1]:
             # PCA found fewer directions than the map takes: the rest are constant.
             rows = np.pad(rows, ((0, 0), (0, (fmap.n_features or 0) - rows.shape[1])))
-        if not self.raw and (lowest := ~rows.any(axis=1)).any() and _normalises(fmap, rows):
+        if (
+            not self.raw
+            and (lowest := ~rows.any(axis=1, keepdims=True)).any()
+            and _normalises(fmap, rows)
+        ):
             # Scaling made these rows zero. They are equal in every feature, like a row of ones.
-            rows = np.where(lowest[:, None], 1.0, rows)
+            rows = np.where(lowest, 1.0, rows)
         return rows
 
 

@@ -11,7 +11,7 @@ from fmscreen.errors import InputError
 
 C_VALUES = (0.1, 1.0, 10.0, 100.0)
 FOLDS = 5
-RIDGES = (0.01, 0.3)
+RIDGES = (0.01, 1.0)
 
 
 @dataclass(frozen=True)

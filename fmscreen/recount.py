@@ -17,6 +17,7 @@ from fmscreen.judging import Judge, clearances
 from fmscreen.maps import FeatureMap
 from fmscreen.results import Coverage, Pair, Result
 from fmscreen.scoring import Scorer, Task
+from fmscreen.settings import Settings
 from fmscreen.sources import Found, MatrixSource
 from fmscreen.study import Study
 
@@ -42,6 +43,11 @@ class SavedOptions:
     holdout: float | None
 
 
+def same_labels(some: list[Any], others: list[Any]) -> bool:
+    """Another reader may give 1, 1.0 or "1"."""
+    return some == others or list(map(str, some)) == list(map(str, others))
+
+
 def differences(
     claimed: Any, found: Any, subject: str = "Its ", skip: tuple[str, ...] = ()
 ) -> Iterator[str]:
@@ -64,8 +70,11 @@ class Audit:
 
     study: Study
     options: SavedOptions
-    scorer: Scorer
-    memory: int
+    settings: Settings
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.settings.made_scorer
 
     def problems(self, result: Result, fmap: FeatureMap) -> list[str]:
         study, tasks = self.study, self.study.train.tasks
@@ -74,9 +83,7 @@ class Audit:
         X = fmap.check_width(study.features.for_map(fmap))
         claims = [pair.certificate for pair in result.pairs]
         problems: list[str] = []
-        space, values, delta = self._values(
-            result, fmap, X, tasks, claims, result.details, problems
-        )
+        space, values, delta = self._values(result, fmap, X, claims, problems, held=False)
         pairs = [
             self._recount(pair, own, task, result.reach, delta)
             for pair, own, task in zip(result.pairs, values, tasks, strict=True)
@@ -119,13 +126,15 @@ class Audit:
         result: Result,
         fmap: FeatureMap,
         X: Floats,
-        tasks: list[Task],
         claims: list[Any],
-        details: Mapping[str, Any],
         problems: list[str],
+        held: bool,
     ) -> tuple[AxisSpace, list[Floats], float | None]:
         """The values that certificates or hold-outs rest on: computed afresh, or as measured."""
-        source = None if self.options.device else fmap.source(X, self.memory)
+        tasks, details, n_axes = self.study.train.tasks, result.details, result.axes_evaluated
+        if held and self.study.held:
+            tasks, details, n_axes = self.study.held.tasks, details.get("holdout", {}), 0
+        source = None if self.options.device else fmap.source(X, self.settings.memory)
         space = source.space if source else PauliSpace(min(result.n_qubits or 0, MAX_QUBITS))
         for pair in result.pairs:
             axis = pair.certificate.axis
@@ -135,11 +144,11 @@ class Audit:
         if source and delta is None:
             computed, least = holdout.axis_values(source, result.pairs, tasks), source.epsilon
         elif source:  # the map takes its own shots
-            source.reserve(max(1, result.axes_evaluated if details is result.details else 1))
+            source.reserve(max(1, n_axes))
             least = source.epsilon
         if self.options.device or self.options.shots:
             delta = self.options.delta
-            least += self._radius(details, len(X), result if details is result.details else None)
+            least += self._radius(details, len(X), n_axes)
         if any(claim.epsilon < least * SLACK for claim in claims):
             problems.append(f"Its epsilon is smaller than the {least:.3g} that its values need.")
         if delta is None and computed is not None:
@@ -158,13 +167,13 @@ class Audit:
                 problems.append("It counts a row whose exact value lies on the wrong side.")
         return space, measured, delta
 
-    def _radius(self, details: Mapping[str, Any], n_rows: int, searched: Result | None) -> float:
+    def _radius(self, details: Mapping[str, Any], n_rows: int, n_axes: int) -> float:
         from fmscreen.shots.measured import confidence_radius
 
         shots, budget = details.get("shots"), details.get("axis_budget")
         if not isinstance(shots, int) or shots < 1 or self.options.shots not in (None, shots):
             raise InputError(f"its shots, {shots!r:.30}, are not those of the run.")
-        if not isinstance(budget, int) or budget < (searched.axes_evaluated if searched else 0):
+        if not isinstance(budget, int) or budget < n_axes:
             raise InputError(f"its axis budget, {budget!r:.30}, does not cover the axes measured.")
         return confidence_radius(n_rows * max(1, budget), shots, self.options.delta)
 
@@ -184,10 +193,9 @@ class Audit:
             certificate = replace(certificate, margin=claim.margin)
         chance = judge.chance(max(1, reach), CHANCE_LEVEL / len(self.study.train.tasks))
         classes = list(map(plain_label, task.classes))
-        if list(map(str, classes)) != list(map(str, pair.classes)) and classes != pair.classes:
-            pair = replace(pair, classes=classes)
+        classes = pair.classes if same_labels(classes, pair.classes) else classes
         accuracy = certificate.correct / rows
-        return Pair(pair.classes, rows, accuracy, score, chance, certificate, pair.top_axes)
+        return Pair(classes, rows, accuracy, score, chance, certificate, pair.top_axes)
 
     def _recount_held(
         self, result: Result, fmap: FeatureMap, pairs: list[Pair], problems: list[str]
@@ -196,8 +204,8 @@ class Audit:
         assert held is not None
         if len(claims) != len(pairs):
             raise InputError("a pair lacks its hold-out figures.")
-        X, details = self.study.features.for_map(fmap, held.X), result.details.get("holdout", {})
-        values = self._values(result, fmap, X, held.tasks, claims, details, problems)[1]
+        X = self.study.features.for_map(fmap, held.X)
+        values = self._values(result, fmap, X, claims, problems, held=True)[1]
         level = holdout.level_for(len(self.options.maps), len(pairs))
         counted = []
         for pair, claim, own, task in zip(pairs, claims, values, held.tasks, strict=True):

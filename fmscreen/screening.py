@@ -102,7 +102,7 @@ def screen(
         trial = Trial(study, settings)
         results = trial.confirm(results, int(confirm))
         baselines += trial.classical()
-        notes += trial.notes()
+        notes += trial.notes
     recorded = {
         "maps": dict(sorted((name, fmap.spec if fmap else None) for name, fmap, _ in candidates)),
         "sampler": settings.sampler_name,

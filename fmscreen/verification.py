@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from fmscreen.baselines import simple_baselines
 from fmscreen.candidates import candidates_of, feature_map, is_file
 from fmscreen.errors import InputError, PluginError
 from fmscreen.evaluation import failure
@@ -16,9 +15,9 @@ from fmscreen.host import Host
 from fmscreen.maps import FeatureMap
 from fmscreen.ranking import Ranking, parse_json
 from fmscreen.records import damaged, from_plain
-from fmscreen.recount import Audit, SavedOptions, differences
+from fmscreen.recount import Audit, SavedOptions, differences, same_labels
 from fmscreen.results import Result
-from fmscreen.scoring import Scorer
+from fmscreen.retraining import baseline_problems, confirmation_problems
 from fmscreen.settings import Settings
 from fmscreen.study import Study
 
@@ -81,7 +80,11 @@ def verify(
     options = from_plain(SavedOptions, ranking.options, "options")
     if ranking.data.get("weights_digest") and sample_weight is None:
         raise InputError("This ranking used sample weights. Pass them again as `sample_weight`.")
-    settings = Settings.of(scorer=scorer or "accuracy", plugins=plugins, host=host)
+    if options.random_state < 0:
+        raise damaged("options.random_state is negative")
+    settings = Settings.of(
+        scorer=scorer or "accuracy", random_state=options.random_state, plugins=plugins, host=host
+    )
     none = maps is None or (isinstance(maps, list | tuple | dict) and not maps)
     passed = [] if none else candidates_of(maps, settings.host)
     given = {name: fmap for name, fmap, _ in passed if fmap is not None}
@@ -90,11 +93,12 @@ def verify(
     except InputError as error:
         return Findings(Finding(result.name, "failed", [str(error)]) for result in ranking)
     try:
-        made = settings.made_scorer if scorer else _registered(options.scorer, settings.host)
+        if not scorer:  # only a name that a plugin registered; nothing is imported for it
+            settings = replace(settings, scorer=settings.host.create("scorer", options.scorer))
     except (InputError, PluginError) as error:
         remedy = f"{error} Pass the scorer, or its plugin, again."
         return Findings(Finding(result.name, "unverified", [remedy]) for result in ranking)
-    audit = Audit(study, options, made, settings.memory)
+    audit = Audit(study, options, settings)
     findings = Findings()
     for place, result in enumerate(ranking):
         problems = list(_listing_problems(ranking, place, options))
@@ -119,15 +123,8 @@ def _as_dict(saved: Any) -> Mapping[str, Any]:
     return parse_json(saved) if isinstance(saved, str | bytes) else saved
 
 
-def _registered(spec: str, host: Host) -> Scorer:
-    """Only a name that an installed or given plugin registered; nothing is imported for it."""
-    return Settings.of(scorer=host.create("scorer", spec), host=host).made_scorer
-
-
 def _study(ranking: Ranking, options: SavedOptions, X: Any, y: Any, sample_weight: Any) -> Study:
     """The run's rows, split and prepared afresh. Raises unless they are the rows of the run."""
-    if options.random_state < 0:
-        raise damaged("options.random_state is negative")
     if not options.preprocess and hasattr(X, "left_out"):  # a Table, for a run on an array
         X = np.column_stack([column.values for column in X.columns])
     study = Study(
@@ -148,6 +145,8 @@ def _study(ranking: Ranking, options: SavedOptions, X: Any, y: Any, sample_weigh
         raise InputError(f"The data differs: the run had {words[0]}, and this has {words[1]}.")
     if now["digest"] != then.get("digest"):
         raise InputError("The data differs from the run's, in a value, a label or the rows' order.")
+    if not same_labels(now["classes"], then["classes"]):
+        raise InputError("The classes that the result lists are not those of the data.")
     if now["weights_digest"] != then.get("weights_digest"):
         raise InputError("The sample weights differ from the run's.")
     if study.split != ranking.split:
@@ -188,6 +187,7 @@ def _check(
     try:
         problems += audit.problems(result, fmap)
         problems += _preprocessing_problems(result, fmap, ranking, audit.study)
+        problems += confirmation_problems(result, fmap, audit)
     except Exception as error:
         problems.append(f"It cannot be counted again: {failure(result.name, fmap, error).error}")
     return Finding(result.name, "failed" if problems else "verified", problems)
@@ -232,12 +232,4 @@ def _whole_problems(plain: Mapping[str, Any], ranking: Ranking, audit: Audit) ->
     best = ranking.recommended
     if plain.get("recommended") != (name := best.name if best else None):
         yield f"It recommends {plain.get('recommended')!r}, but its figures point to {name!r}."
-    claimed = [one for one in ranking.baselines if not one.cross_validated]
-    try:
-        found = simple_baselines(audit.study, audit.scorer, audit.options.scorer)
-    except PluginError:
-        found = []
-    if len(claimed) != len(found):
-        yield f"It lists {len(claimed)} simple baselines, not {len(found)}."
-    for one, other in zip(claimed, found, strict=False):
-        yield from differences(one, other, f"The {other.name} baseline's ", skip=("detail",))
+    yield from baseline_problems(ranking.baselines, audit)
