@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -265,6 +266,15 @@ def test_a_large_run_is_announced(monkeypatch):
     assert "Estimated time" not in run("rank data.csv -m z").stderr
     monkeypatch.setattr(progress, "LARGE_ROWS", 60)
     assert "1 map on 60 rows. Estimated time" in run("rank data.csv -m z").stderr
+
+
+def test_a_long_run_reports_its_pace_off_a_terminal(monkeypatch, capsys):
+    clock = iter([0, 0, 0.1, 0.2, 50, 100, 150])  # the first two results were resumed
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    bar = progress.Bar(10)
+    for done in range(1, 6):
+        bar(None, done, 10)
+    assert capsys.readouterr().err == "Screened 4 of 10 maps, about 5 min left.\n"
 
 
 def test_a_dry_run_counts_and_writes_nothing():

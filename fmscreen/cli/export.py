@@ -72,7 +72,8 @@ def export(**params: Any) -> None:
     files.check_outputs({"--output": output}, [inputs.path_in(params["source"]), params["data"]])
     with working():
         host = make_host(params["plugin"], params["no_plugins"])
-        framework = (params["framework"] or _framework_for(output, host)).lower()
+        by_suffix = "cirq" if Path(output or "").suffix.lower() == ".json" else "qiskit"
+        framework = (params["framework"] or by_suffix).lower()
         host.entry("exporter", framework)
         is_result = _is_result(params["source"])
         fmap, width, preprocessor = (_from_result if is_result else _from_spec)(params, host)
@@ -81,12 +82,6 @@ def export(**params: Any) -> None:
             return note(f"Wrote {fmap.name} to {' and '.join(map(str, written))}.")
         script = exporting.export_bytes(fmap, framework, width, preprocessor, host=host)
     click.echo(script, nl=False)
-
-
-def _framework_for(output: str | None, host: "Host") -> str:
-    suffix = Path(output or "").suffix.lower()
-    names = host.entries["exporter"]
-    return next((n for n in names if suffix in host.create("exporter", n).suffixes), "qiskit")
 
 
 def _is_result(source: str) -> bool:

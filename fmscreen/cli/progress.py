@@ -6,7 +6,7 @@ import numpy as np
 
 from fmscreen import parallel
 from fmscreen.candidates import Candidate
-from fmscreen.cli.terminal import note, status
+from fmscreen.cli.terminal import is_live, note, status
 from fmscreen.data import Dataset, Table
 from fmscreen.data.table import counted
 from fmscreen.evaluation import plan
@@ -18,23 +18,34 @@ LARGE_VALUES = 2e10  # rows x axes x candidates, under which a run is over in se
 LARGE_ROWS = 50_000
 SECONDS_PER_ROW = 1e-6  # preparing a row, recounting it and finding the chance level
 SECONDS_PER_AMPLITUDE = 2e-8  # simulating a circuit of the catalogue's usual depth
+SECONDS_PER_VALUE = 4e-9  # the least for a scan of so many rows that they fit in no cache
+NOTE_SECONDS = 60
 _BAR = 30
 
 
 class Bar:
-    """The `progress` argument of `screen`."""
+    """The `progress` argument of `screen`. Off a terminal, a long run gets a line now and then."""
 
     def __init__(self, total: int) -> None:
-        self.start = time.monotonic()
+        self.start = self.noted = time.monotonic()
+        self.first: tuple[float, int] | None = None  # the time and count once real work is seen
         self(None, 0, total)
 
     def __call__(self, _: Result | None, done: int, total: int) -> None:
-        filled, spent = _BAR * done // total, time.monotonic() - self.start
-        tail = (
-            f", about {duration(spent * (total - done) / done)} left" if done and spent > 2 else ""
-        )
-        bar = "#" * filled + "-" * (_BAR - filled)
-        status(f"Screening [{bar}] {done}/{total}{tail}" if done < total else "Finishing...")
+        now, left = time.monotonic(), ""
+        if done == total:
+            return status("Finishing...")
+        if self.first and done > self.first[1] and now - self.first[0] > 1:
+            pace = (now - self.first[0]) / (done - self.first[1])
+            left = f", about {duration(pace * (total - done))} left"
+        elif done and not self.first and now - self.start > 1:  # resumed results come at once
+            self.first = now, done
+        if is_live():
+            filled = _BAR * done // total
+            status(f"Screening [{'#' * filled}{'-' * (_BAR - filled)}] {done}/{total}{left}")
+        elif now - self.noted > NOTE_SECONDS:
+            self.noted = now
+            note(f"Screened {done} of {total} maps{left}.")
 
 
 def announce(
@@ -44,28 +55,30 @@ def announce(
     if settings.device is not None:
         return
     n_classes = 2 if settings.positive else len(np.unique(dataset.labels))
-    seconds = _estimate_seconds(candidates, dataset.table, n_classes, qubits, raw, settings)
-    if seconds is not None:
+    estimate = _estimate(candidates, dataset.table, n_classes, qubits, raw, settings)
+    if estimate is not None:
+        seconds, partial = estimate
         sizes = f"{counted(len(candidates), 'map')} on {counted(len(dataset.table), 'row')}"
         hint = " --max-rows or --qubits can shorten it." * (seconds > 60)
-        note(f"Screening {sizes}. Estimated time: about {duration(seconds)}.{hint}")
+        about = "up to about" if partial else "about"  # a partial search may stop early
+        note(f"Screening {sizes}. Estimated time: {about} {duration(seconds)}.{hint}")
 
 
-def _estimate_seconds(
+def _estimate(
     candidates: list[Candidate],
     table: Table,
     n_classes: int,
     qubits: int | None,
     raw: bool,
     settings: Settings,
-) -> float | None:
-    """A rough wall time for a large run, from sizes alone. None for a small one."""
+) -> tuple[float, bool] | None:
+    """A rough wall time for a large run, from sizes alone, and whether a search is partial."""
     maps, n_rows = [one.feature_map for one in candidates if one.feature_map], len(table)
     width = len(table.columns) if raw else min(len(table.columns), qubits or DEFAULT_QUBITS)
     if n_rows < LARGE_ROWS and len(maps) * n_rows * 4 ** min(width, 40) < LARGE_VALUES:
         return None
     features = Features(table.take(slice(None, None, max(1, n_rows // 1000))), True, qubits, raw)
-    costs = []
+    costs, partial = [], False
     for fmap in maps[:: max(1, len(maps) // 4)]:
         try:
             row = features.for_map(fmap)[0]
@@ -73,15 +86,17 @@ def _estimate_seconds(
         except Exception:  # the run itself reports what is wrong with the candidate
             continue
         scan = source.scan_seconds(None, search.job.max_weight)
+        if n_rows >= LARGE_ROWS:
+            scan = max(scan, n_rows * min(search.budget, 2**100) * SECONDS_PER_VALUE)
         if search.budget < search.job.size:
-            scan = min(scan, source.list_seconds(search.budget))
+            scan, partial = min(scan, source.list_seconds(search.budget)), True
         n_qubits = getattr(source.space, "n_qubits", 0)
         amplitudes = 1 << n_qubits if n_qubits <= 30 else 0  # wider circuits hold no states
         rest = n_rows * (SECONDS_PER_ROW + amplitudes * SECONDS_PER_AMPLITUDE)
         costs.append(scan * max(1, n_classes - 1) + rest)  # each row is in that many pairs
     if not costs:
         return None
-    return len(maps) * sum(costs) / len(costs) / parallel.count_jobs(settings.n_jobs)
+    return len(maps) * sum(costs) / len(costs) / parallel.count_jobs(settings.n_jobs), partial
 
 
 def duration(seconds: float) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import fmscreen
-from fmscreen import report
+from fmscreen import parallel, report
 from fmscreen.candidates import candidates_of
 from fmscreen.cli import advice, files, formats, grids, inputs, progress, table
 from fmscreen.cli.options import make_host
@@ -48,7 +48,7 @@ def run(ctx: click.Context) -> int:
             estimates = fmscreen.dry_run(*arguments, **options)
         else:
             progress.announce(candidates, dataset, params["qubits"], params["raw"], settings)
-            ranking = fmscreen.screen(*arguments, progress=progress.Bar(len(made)), **options)
+            ranking = _screen(*arguments, progress=progress.Bar(len(made)), **options)
     if params["dry_run"]:
         return _write_estimates(estimates, form)
     _refuse_if_none_could_run(ranking)
@@ -93,6 +93,17 @@ def _settings(params: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
         return options, Settings.of(**options)
     except TypeError as error:  # a file or a plugin gave the wrong kind of object
         raise InputError(str(error)) from error
+
+
+def _screen(*arguments: Any, **options: Any) -> Ranking:
+    """On another thread, so that this one hears Ctrl-C however long a kernel call takes."""
+    rankings: list[Ranking] = []
+
+    def work(_: None) -> None:
+        rankings.append(fmscreen.screen(*arguments, **options))
+
+    parallel.for_each(lambda: work, [None], jobs=2)
+    return rankings[0]
 
 
 def _refuse_if_none_could_run(ranking: Ranking) -> None:

@@ -59,16 +59,16 @@ def show(text: str) -> None:
 
 def note(text: object) -> None:
     """Write one line to standard error, over any status line."""
-    click.echo(_CLEAR_LINE * _is_live() + printable(text), err=True)
+    click.echo(_CLEAR_LINE * is_live() + printable(text), err=True)
 
 
 def status(text: str) -> None:
     """Replace the status line, which only a terminal has."""
-    if _is_live():
+    if is_live():
         click.echo(_CLEAR_LINE + text, err=True, nl=False)
 
 
-def _is_live() -> bool:
+def is_live() -> bool:
     return sys.stderr is not None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
