@@ -150,7 +150,7 @@ sampler = StatevectorSampler()
 def test_inputs_and_weights_bind_a_circuits_parameters():
     Path("c.py").write_text(CIRCUIT)
     assert "inputs" in refusal("rank data.csv -m c.py:own")
-    flags = "-m c.py:own --inputs x --weights 0.5,-1.25"
+    flags = "-m c.py:own --inputs x --weights 0.5,-1.25e+0"
     run(f"rank data.csv {flags} -o r.json")
     (bound,) = json.loads(RESULT.read_text())["candidates"]
     (fixed,) = ranked("data.csv -m c.py:fixed")["candidates"]

@@ -203,6 +203,7 @@ def test_a_wrong_toml_file(text, message):
         ("rank data.csv --positive yse", "Did you mean 'yes'"),
         ("rank data.csv -t nan", "from 0 to 1"),
         ("rank data.csv --memory lots", "such as 512M"),
+        ("rank data.csv --memory 4", "such as 512M"),
         ("rank data.csv --fast", "needs --threshold"),
         ("rank data.csv --dry-run", "needs --shots"),
         ("rank data.csv --raw --qubits 2", "Drop one"),

@@ -92,6 +92,7 @@ def bind_files(specs: list[str], params: Mapping[str, Any]) -> list[str]:
 def _bound(spec: str, binding: Mapping[str, str]) -> str:
     for key, text in binding.items():
         if f":{key}=" not in spec and f",{key}=" not in spec:  # a map's own option wins
-            value = format_value([item.strip() for item in text.split(",")])
+            items = re.sub(r"(\d[eE])\+", r"\1", text).split(",")  # in a spec, + joins a list
+            value = format_value([item.strip() for item in items])
             spec += f"{',' if '=' in spec else ':'}{key}={value}"
     return spec

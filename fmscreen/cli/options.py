@@ -61,9 +61,10 @@ class Bytes(click.ParamType):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", str(value).strip().upper())
-        if not size:
-            self.fail(f"{value!r} is not a size such as 512M or 4G.", param, ctx)
-        return int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
+        n_bytes = int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " ")) if size else 0
+        if n_bytes < 1 << 20:
+            self.fail(f"{value!r} is not a size of 1M or more, such as 512M or 4G.", param, ctx)
+        return n_bytes
 
 
 def make_host(plugin: Iterable[str], no_plugins: bool) -> "Host":
