@@ -8,11 +8,15 @@ import cirq
 import numpy as np
 import pennylane as qml
 import pytest
-from qiskit import transpile
+import sympy
+from qiskit import QuantumCircuit, transpile
+from qiskit.circuit import ParameterVector
+from qiskit.circuit.library import PauliEvolutionGate, zz_feature_map
 from qiskit.primitives import BackendSamplerV2, StatevectorEstimator, StatevectorSampler
 from qiskit.providers import JobError
 from qiskit.providers.basic_provider import BasicSimulator
 from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.quantum_info import SparsePauliOp
 from qiskit_aer import AerSimulator, noise, primitives
 from qiskit_ibm_runtime import SamplerV2
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
@@ -93,6 +97,94 @@ def test_gates_that_vary_with_the_row(device):
     assert_measures("amplitude", FAULTLESS[device](), expected, rows)
 
 
+def qiskit_map(noisy=False):
+    x, circuit = ParameterVector("x", 3), QuantumCircuit(3)
+    for qubit in range(3):
+        circuit.ry(x[qubit], qubit)
+    circuit.cp(x[0] * x[1], 0, 1)
+    circuit.cx(1, 2)
+    circuit.crx(x[2], 2, 0)
+    if noisy:
+        circuit.reset(1)
+    circuit.measure_all()
+    return circuit
+
+
+def pennylane_map(noisy=False):
+    def circuit(x):
+        qml.AngleEmbedding(x, wires=["u", "w", "v"], rotation="Y")
+        qml.CRX(x[0], ["v", "u"])
+        if noisy:
+            qml.AmplitudeDamping(0.7, "w")
+
+    return circuit
+
+
+def cirq_map(noisy=False):
+    qubits, x = cirq.GridQubit.rect(1, 3, top=4), sympy.symbols("x:3")
+    circuit = cirq.Circuit(map(lambda a, q: cirq.ry(a)(q), x, qubits), cirq.CZ(*qubits[1:]) ** x[0])
+    return circuit + cirq.amplitude_damp(0.7)(qubits[1]) if noisy else circuit
+
+
+@pytest.mark.parametrize("device", ONE_EACH)
+@pytest.mark.parametrize("make", [qiskit_map, pennylane_map, cirq_map])
+def test_each_frameworks_map_runs_on_each_frameworks_device(make, device):
+    fmap = fmscreen.feature_map(make())
+    assert_measures(fmap, FAULTLESS[device](), fmap.expectations(X, AXES))
+
+
+@pytest.mark.parametrize(
+    ("make", "own", "other"),
+    [
+        (qiskit_map, "aer sampler", "cirq"),
+        (pennylane_map, "default.mixed", "aer sampler"),
+        (cirq_map, "cirq density", "default.mixed"),
+    ],
+)
+def test_a_mixed_map_runs_on_its_own_framework_or_with_shots_alone(make, own, other):
+    fmap = fmscreen.feature_map(make(noisy=True))
+    expected = fmap.expectations(X, AXES)
+    assert np.abs(expected - fmscreen.feature_map(make()).expectations(X, AXES)).max() > 0.4
+    assert_measures(fmap, FAULTLESS[own](), expected)
+    assert_measures(fmap, None, expected)
+    with pytest.raises(InputError, match="runs only on a"):
+        measure(fmap, FAULTLESS[other]())
+
+
+def test_a_maps_own_noise_model_is_not_dropped():
+    with pytest.raises(InputError, match="noise model of its own"):
+        measure(
+            fmscreen.feature_map(cirq_map(), noise_model=cirq.depolarize(0.1)), cirq.Simulator()
+        )
+
+
+@pytest.mark.parametrize(
+    "device", ["line", "aer sampler", "statevector sampler", "lightning", "cirq"]
+)
+def test_a_routed_circuit_keeps_its_layout(device):
+    routed = transpile(
+        zz_feature_map(3, reps=1), FAULTLESS["line"](), initial_layout=[3, 0, 1], seed_transpiler=1
+    )
+    expected = fmscreen.feature_map("zz:reps=1").expectations(X, AXES)
+    source = assert_measures(routed, FAULTLESS[device](), expected)
+    if device == "line":
+        assert source.details["layout"] == routed.layout.final_index_layout() != [0, 1, 2]
+
+
+def test_an_evolution_is_not_trotterised_and_a_function_runs_row_by_row():
+    x, circuit = ParameterVector("x", 3), QuantumCircuit(3)
+    for qubit in range(3):
+        circuit.append(PauliEvolutionGate(SparsePauliOp(["X", "Z"]), x[qubit]), [qubit])
+
+    def function(row):
+        made = QuantumCircuit(3)
+        made.ry(row[0], int(row[1] > 1.5))
+        return made
+
+    for fmap in map(fmscreen.feature_map, (circuit, function)):
+        assert_measures(fmap, FAULTLESS["aer sampler"](), fmap.expectations(X, AXES))
+
+
 def noisy_aer():
     model = noise.NoiseModel()
     model.add_all_qubit_quantum_error(noise.depolarizing_error(0.2, 2), "cx")
@@ -157,8 +249,8 @@ def test_noise_on_pennylane_and_cirq_devices():
     device = qml.noise.insert(qml.device("default.mixed"), qml.DepolarizingChannel, 0.375, "end")
     assert_measures("angle", device, shrunk)
     np.testing.assert_array_equal(*(measure("angle", device, shots=9)[0] for _ in range(2)))
-    # Cirq adds noise for three moments: the map's, the basis change's and the measurement's.
-    simulator = cirq.DensityMatrixSimulator(noise=cirq.depolarize(0.75 * (1 - 0.5 ** (1 / 3))))
+    # Two moments, the map's and the basis change's, come before the measurement.
+    simulator = cirq.DensityMatrixSimulator(noise=cirq.depolarize(0.75 * (1 - 0.5**0.5)))
     assert_measures("angle", simulator, shrunk)
 
 

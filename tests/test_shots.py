@@ -293,6 +293,23 @@ def test_a_dry_run_spends_nothing_and_foretells_the_run(sampler, labels):
     assert not (sampler == "exhaustive" and estimate.at_most)
 
 
+def test_a_dry_run_counts_the_hold_out():
+    options = {"device": Dense(), "holdout": 0.25, "max_weight": 1}
+    (estimate,) = fmscreen.dry_run("angle", X, Y, **options)
+    details = fmscreen.screen("angle", X, Y, **options)[0].details
+    assert estimate.circuits == details["circuits"] + details["holdout"]["circuits"] == 3 * 18 + 6
+
+
+def test_shots_on_a_wide_map():
+    rows = RNG.uniform(0, np.pi, (24, 60))
+    fmap, labels = "zz:reps=1,entanglement=linear,scale=0.5", rows[:, 41] > 1.5
+    result = fmscreen.min_accuracy(fmap, rows, labels, shots=10**6)
+    c = result.certificate
+    assert result.n_qubits == 60 and result.r_min > 0.75
+    exact = fmscreen.feature_map(fmap).expectations(rows, [c.axis])[:, 0]
+    assert 0 < np.abs(exact - c.values).max() <= c.epsilon
+
+
 def test_a_dry_run_prints_costs_and_names_what_cannot_run():
     text = str(fmscreen.dry_run(["zz", "columns"], X, Y, shots=1000, sampler="exhaustive"))
     assert " ".join(text.splitlines()[1].split()) == "zz 3 64 0.148 648 648,000 276 276,000"

@@ -9,7 +9,6 @@ from fmscreen.arrays import Floats
 from fmscreen.candidates import Candidate, candidates_of
 from fmscreen.errors import InputError
 from fmscreen.evaluation import failure, plan
-from fmscreen.features import Features
 from fmscreen.judging import Judge
 from fmscreen.scoring import Task
 from fmscreen.search import Search
@@ -121,32 +120,31 @@ def dry_run(
         sample_weight=settings.sample_weight,
         positive=settings.positive,
     )
-    features, tasks = study.features, study.train.tasks
     candidates = candidates_of(maps, settings.host)
-    return Estimates(_estimate(candidate, features, tasks, settings) for candidate in candidates)
+    return Estimates(_estimate(candidate, study, settings) for candidate in candidates)
 
 
-def _estimate(
-    candidate: Candidate, features: Features, tasks: list[Task], settings: Settings
-) -> Estimate:
+def _estimate(candidate: Candidate, study: Study, settings: Settings) -> Estimate:
+    tasks = study.train.tasks
     name, fmap, error = candidate
     try:
         if fmap is None:
             raise error or AssertionError
-        source, searches = plan(fmap, features.for_map(fmap), len(tasks), settings)
+        source, searches = plan(fmap, study.features.for_map(fmap), len(tasks), settings)
         assert isinstance(source, MeasuredSource)
         first = _first_request(source, searches[0], tasks[0], settings)
     except Exception as raised:
         return Estimate(name, error=failure(name, fmap, raised).error)
     later = source.reserved - len(first)  # each of these may need a setting of its own
     n_settings = len(group_axes(source.space, first)) + later
+    held = len(study.held.labels) * len(tasks) if study.held else 0  # a certified axis each
     return Estimate(
         name,
         source.space.n_qubits,
         source.reserved,
-        n_settings * source.n_rows,
+        n_settings * source.n_rows + held,
         source.shots,
-        later > 0,
+        later + held > 0,
         source.radius,
         source.n_rows * (source.n_rows - 1) // 2,
     )

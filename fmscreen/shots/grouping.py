@@ -70,8 +70,8 @@ def _greedy_cover(factors: list[Factors], n_qubits: int) -> list[Setting]:
         for by_pauli in places:
             best = int(np.argmax([chances[some].sum() for some in by_pauli]))
             bases += "ZXY"[best]
-            for pauli, some in enumerate(by_pauli):
-                chances[some] *= 3 if pauli == best else 0
+            for choice, some in enumerate(by_pauli):
+                chances[some] *= 3 if choice == best else 0
         settings.append(Setting(bases, np.flatnonzero(chances).tolist()))
         waiting[chances > 0] = 0
     return settings

@@ -11,10 +11,9 @@ import fmscreen
 from fmscreen import FeatureMap, Floats
 from fmscreen.shots import Experiment, Run
 from fmscreen_plugins.cirq.exporter import CirqExporter
-from fmscreen_plugins.devices.common import batches_of, rows_of, seeded
+from fmscreen_plugins.devices.common import batches_of, natives_of, own_plan, rows_of, seeded
 
 _TURNS = {"X": cirq.Y**-0.5, "Y": cirq.X**0.5}  # from a Pauli's axis to Z
-_KEY = "bits"
 
 
 class CirqDevice(fmscreen.Device):
@@ -24,22 +23,32 @@ class CirqDevice(fmscreen.Device):
     def load(self, fmap: FeatureMap, X: Floats) -> Experiment:
         qubits, circuit = _preparations(fmap, X)
         prepared = functools.cache(circuit)
+        # A key each: after a joint measurement, Cirq's simulators would add the next noise too.
+        keys = [f"fmscreen_bit{place}" for place in range(len(qubits))]
+        read = [cirq.measure(qubit, key=key) for qubit, key in zip(qubits, keys, strict=True)]
 
         @functools.lru_cache(256)
         def ending(bases: str) -> cirq.Circuit:
-            turns = (_TURNS[b](qubit) for b, qubit in zip(bases, qubits, strict=True) if b != "Z")
-            return cirq.Circuit.from_moments(turns, cirq.measure(*qubits, key=_KEY))
+            turns = [_TURNS[b](qubit) for b, qubit in zip(bases, qubits, strict=True) if b != "Z"]
+            return cirq.Circuit(
+                cirq.Moment(operations) for operations in (turns, read) if operations
+            )
 
         def sample(runs: Sequence[Run], shots: int, seed: int) -> list[np.ndarray]:
             circuits = [prepared(row) + ending(bases) for row, bases in runs]
             with seeded(self.target, "_prng", np.random.RandomState(seed)):
                 results = self.target.run_batch(circuits, repetitions=shots)
-            return [result.measurements[_KEY] for (result,) in results]
+            return [np.hstack([result.records[key][:, 0] for key in keys]) for (result,) in results]
 
         return Experiment(len(qubits), sample)
 
 
 def _preparations(fmap: FeatureMap, X: Floats) -> tuple[list[Any], Callable[[int], cirq.Circuit]]:
-    """The map's qubits, and a function from a row's number to its circuit."""
-    rows, exporter = rows_of(batches_of(fmap, X, "Cirq")), CirqExporter()
-    return cirq.LineQubit.range(rows[0][0].n_qubits), lambda row: exporter.bound(*rows[row])
+    """The qubits to read, and a function from a row's number to its circuit."""
+    if plan := own_plan(fmap, X, "cirq"):
+        natives = natives_of(fmap, X)
+        qubits = [cirq.LineQubit(q) if isinstance(q, int) else q for q in plan.labels]
+        return qubits, lambda row: natives[row].circuit
+    n_qubits, batches = batches_of(fmap, X)
+    rows, exporter = rows_of(batches), CirqExporter()
+    return cirq.LineQubit.range(n_qubits), lambda row: exporter.bound(*rows[row])

@@ -8,21 +8,56 @@ import numpy as np
 
 import fmscreen
 from fmscreen import Batch, FeatureMap, Floats, InputError
+from fmscreen.circuits import AngleLike, Unitary
+from fmscreen_plugins.frameworks.maps import FrameworkMap, Plan
+from fmscreen_plugins.frameworks.native import LOCK
+
+_MIXED = "it has noise, a reset or a mid-circuit measurement"
 
 
-def batches_of(fmap: FeatureMap, X: Floats, framework: str) -> list[Batch]:
-    """The map's gate lists, each with its rows named."""
+def own_plan(fmap: FeatureMap, X: Floats, framework: str) -> Plan | None:
+    """The map's plan, if it was written in the device's framework and so can run as it is."""
+    if not isinstance(fmap, FrameworkMap):
+        return None
+    if fmap.noise is not None:
+        raise InputError(
+            f"The map {fmap.name!r} has a noise model of its own, which the device would ignore. "
+            "Give the model to the device, or use `shots` without a device."
+        )
+    plan = fmap.plan(X)
+    if plan.example.framework == framework:
+        return plan
+    if not plan.batches:
+        raise InputError(
+            f"The map {fmap.name!r} has no gate list ({plan.reason or _MIXED}), so it runs only on "
+            f"a {plan.example.framework} device, or with `shots` alone."
+        )
+    return None
+
+
+def natives_of(fmap: Any, X: Floats) -> list[Any]:
+    """A framework map's own circuit for each row, checked before any shot is spent."""
+    with LOCK:
+        natives = list(fmap.bind_each(X))
+    for native in natives:
+        fmscreen.simulation_epsilon(*native.size())
+    return natives
+
+
+def batches_of(fmap: FeatureMap, X: Floats) -> tuple[int, list[Batch]]:
+    """How many qubits to read, and the gate lists, whose further qubits are only ancillas."""
     if not isinstance(fmap, fmscreen.CircuitMap):
         raise InputError(
-            f"The map {fmap.name!r} is not a list of gates, so it cannot run on a {framework} "
-            "device. A circuit with noise or resets runs on a device of its own framework, and "
-            "any map with qubits takes `shots` without a device."
+            f"The map {fmap.name!r} is not a list of gates, so no device can run it. Any map with "
+            "qubits takes `shots` without a device."
         )
     every = np.arange(len(X))
-    return [b._replace(rows=every) if b.rows is None else b for b in fmap.lower(X)]
+    return fmap.n_qubits(X), [
+        b._replace(rows=every) if b.rows is None else b for b in fmap.lower(X)
+    ]
 
 
-def rows_of(batches: list[Batch]) -> dict[int, tuple[fmscreen.Circuit, Floats, Any]]:
+def rows_of(batches: list[Batch]) -> dict[int, tuple[fmscreen.Circuit, Any, Any]]:
     """For each row, what `Exporter.bound` takes."""
     for batch in batches:
         angles_of(batch)  # to refuse a NaN before any shot is spent
@@ -38,18 +73,25 @@ def angles_of(batch: Batch) -> tuple[fmscreen.Circuit, Floats]:
 
     No framework then needs to know the map's formulas.
     """
-    plain, columns = fmscreen.Circuit(batch.circuit.n_qubits), [np.empty((len(batch.inputs), 0))]
+    plain, angles = fmscreen.Circuit(batch.circuit.n_qubits), []
     for gate in batch.circuit.gates:
-        if isinstance(angle := getattr(gate, "angle", None), fmscreen.Angle):
+        if not isinstance(gate, Unitary) and isinstance(gate.angle, fmscreen.Angle):
             if not gate.qubits:  # a global phase cannot be measured
                 continue
-            gate = gate._replace(angle=fmscreen.Angle("input", (len(columns) - 1,)))
-            with np.errstate(all="ignore"):
-                columns.append(angle.substitute(batch.inputs.T, {}))
+            angles.append(gate.angle)
+            gate = gate._replace(angle=fmscreen.Angle("input", (len(angles) - 1,)))
         plain.gates.append(gate)
-    table = np.column_stack(columns)
-    fmscreen.simulation_epsilon(float(np.abs(table).sum(axis=1).max()))  # raises if not usable
-    return plain, table
+    return plain, table_of(angles, batch.inputs)
+
+
+def table_of(angles: list[AngleLike], inputs: Floats) -> Floats:
+    """A (rows, angles) array, refused if any is NaN or too large to resolve."""
+    table, columns = np.empty((len(inputs), len(angles))), list(inputs.T)
+    with np.errstate(all="ignore"):
+        for place, a in enumerate(angles):
+            table[:, place] = a.substitute(columns, {}) if isinstance(a, fmscreen.Angle) else a
+    fmscreen.simulation_epsilon(float(np.abs(table).sum(axis=1).max()))
+    return table
 
 
 def require_width(fmap: FeatureMap, n_qubits: int, device: str, available: int | None) -> None:

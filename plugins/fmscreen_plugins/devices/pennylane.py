@@ -1,6 +1,7 @@
 """Any PennyLane device."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -11,10 +12,19 @@ import pennylane as qml
 import fmscreen
 from fmscreen import FeatureMap, Floats
 from fmscreen.shots import Experiment, Run
-from fmscreen_plugins.devices.common import batches_of, require_width, rows_of, seeded
+from fmscreen_plugins.devices.common import (
+    batches_of,
+    natives_of,
+    own_plan,
+    require_width,
+    rows_of,
+    seeded,
+)
+from fmscreen_plugins.frameworks.native import LOCK
 from fmscreen_plugins.pennylane.exporter import PennyLaneExporter
 
-_TURNS = {"X": (qml.RY, -math.pi / 2), "Y": (qml.RX, math.pi / 2)}  # from a Pauli's axis to Z
+# From a Pauli's axis to Z.
+_TURNS = {"X": functools.partial(qml.RY, -math.pi / 2), "Y": functools.partial(qml.RX, math.pi / 2)}
 
 
 class PennyLaneDevice(fmscreen.Device):
@@ -27,33 +37,28 @@ class PennyLaneDevice(fmscreen.Device):
         return super().may_pass(error) and not isinstance(error, lasting)
 
     def load(self, fmap: FeatureMap, X: Floats) -> Experiment:
-        wires, operations = _preparations(fmap, X)
+        n_qubits, wires, operations = _preparations(fmap, X)
         own = self.target.wires
         require_width(fmap, len(wires), self.name, None if own is None else len(own))
         # A map whose labels the device lacks takes its first wires.
         placed = wires if own is None or set(wires) <= set(own) else list(own)[: len(wires)]
-        prepared: dict[int, list[Any]] = {}
+        moves, read = dict(zip(wires, placed, strict=True)), placed[:n_qubits]
+
+        @functools.cache
+        def prepared(row: int) -> list[Any]:
+            return [op if placed is wires else op.map_wires(moves) for op in operations(row)]
 
         def tape(row: int, bases: str, shots: int) -> Any:
-            if row not in prepared:
-                moves = dict(zip(wires, placed, strict=True))
-                prepared[row] = [
-                    o if placed is wires else o.map_wires(moves) for o in operations(row)
-                ]
-            turns = [
-                _TURNS[basis][0](_TURNS[basis][1], wire)
-                for basis, wire in zip(bases, placed, strict=True)
-                if basis != "Z"
-            ]
-            return qml.tape.QuantumScript(prepared[row] + turns, [qml.sample(wires=placed)], shots)
+            turns = [_TURNS[b](wire) for b, wire in zip(bases, read, strict=True) if b != "Z"]
+            return qml.tape.QuantumScript(prepared(row) + turns, [qml.sample(wires=read)], shots)
 
         def sample(runs: Sequence[Run], shots: int, seed: int) -> list[np.ndarray]:
-            tapes = [tape(row, bases, shots) for row, bases in runs]
-            with _seeded(self.target, seed):
+            with LOCK, _seeded(self.target, seed):
+                tapes = [tape(row, bases, shots) for row, bases in runs]
                 results = qml.execute(tapes, self.target, diff_method=None, cache=False)
-            return [np.reshape(bits, (-1, len(wires))) for bits in results]
+            return [np.reshape(bits, (-1, n_qubits)) for bits in results]
 
-        return Experiment(len(wires), sample)
+        return Experiment(n_qubits, sample)
 
 
 @contextlib.contextmanager
@@ -70,7 +75,11 @@ def _seeded(device: Any, seed: int) -> Iterator[None]:
         yield
 
 
-def _preparations(fmap: FeatureMap, X: Floats) -> tuple[list[Any], Callable[[int], list[Any]]]:
-    """The map's wires, and a function from a row's number to its operations."""
-    rows, exporter = rows_of(batches_of(fmap, X, "PennyLane")), PennyLaneExporter()
-    return list(range(rows[0][0].n_qubits)), lambda row: exporter.bound(*rows[row])
+def _preparations(fmap: FeatureMap, X: Floats) -> tuple[int, list[Any], Callable[[int], Any]]:
+    """How many wires to read, all the wires, and a function from a row's number to its gates."""
+    if plan := own_plan(fmap, X, "pennylane"):
+        natives = natives_of(fmap, X)
+        return len(plan.labels), list(plan.labels), lambda row: natives[row].operations
+    n_qubits, batches = batches_of(fmap, X)
+    rows, exporter = rows_of(batches), PennyLaneExporter()
+    return n_qubits, list(range(batches[0].circuit.n_qubits)), lambda r: exporter.bound(*rows[r])

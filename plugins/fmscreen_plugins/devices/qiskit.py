@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +18,9 @@ from qiskit.transpiler import Target
 import fmscreen
 from fmscreen import FeatureMap, Floats, InputError
 from fmscreen.shots import Experiment, Run
-from fmscreen_plugins.devices.common import angles_of, batches_of, require_width, rows_of, seeded
+from fmscreen_plugins.devices.common import require_width, seeded
+from fmscreen_plugins.devices.qiskit_circuits import Preparation, preparations
 from fmscreen_plugins.frameworks import comes_from
-from fmscreen_plugins.qiskit.exporter import QiskitExporter
 
 # RZ and then RY by these angles turn a Pauli's axis into Z.
 _TURNS = {"X": (0.0, -math.pi / 2), "Y": (-math.pi / 2, -math.pi / 2), "Z": (0.0, 0.0)}
@@ -39,7 +39,8 @@ class Program(NamedTuple):
 
 class QiskitDevice(fmscreen.Device):
     def __init__(self, target: Any) -> None:
-        self.target, self.backend = target, _backend_of(target)
+        self.target = target
+        self.backend: Any = _backend_of(target)
         self.name = str(getattr(self.backend, "name", None) or type(target).__name__)
         self.max_circuits = getattr(self.backend, "max_circuits", None)
         configuration = getattr(self.backend, "configuration", None)
@@ -69,24 +70,22 @@ class QiskitDevice(fmscreen.Device):
             )
         programs: list[Program] = []
         rows: dict[int, tuple[int, Floats]] = {}  # each row's program and angles
-        for circuit, own_rows, table in _preparations(fmap, X):
-            rows.update((row, (len(programs), a)) for row, a in zip(own_rows, table, strict=True))
-            programs.append(self._compile(fmap, circuit))
+        # A state vector has no room for the idle qubits of a routed circuit.
+        for part in preparations(fmap, X, compact=isinstance(self.target, StatevectorSampler)):
+            for row, angles in zip(part.rows, part.table, strict=True):
+                rows[row] = len(programs), angles
+            programs.append(self._compile(fmap, part))
         details = {"depth": max(program.circuit.depth() for program in programs)}
         if all(program.layout == programs[0].layout for program in programs):
             details["layout"] = programs[0].layout
         sample = functools.partial(self._sample, programs, rows)
         return Experiment(len(programs[0].layout), sample, details)
 
-    def _compile(self, fmap: FeatureMap, prepare: QuantumCircuit) -> Program:
+    def _compile(self, fmap: FeatureMap, part: Preparation) -> Program:
         """Measuring before transpiling lets the transpiler carry each qubit to its bit."""
-        routed = prepare.layout is not None
-        qubits = prepare.layout.final_index_layout() if routed else range(prepare.num_qubits)
-        turns, bits = (
-            ParameterVector("basis_turn", 2 * len(qubits)),
-            ClassicalRegister(len(qubits), "bits"),
-        )
-        whole = QuantumCircuit(prepare.num_qubits).compose(prepare)
+        prepare, qubits, routed = part.circuit, part.qubits, part.routed
+        turns = ParameterVector("basis_turn", 2 * len(qubits))
+        whole, bits = prepare.copy(), ClassicalRegister(len(qubits), "bits")
         whole.add_register(bits)
         for place, qubit in enumerate(qubits):
             whole.rz(turns[2 * place], qubit)
@@ -189,15 +188,3 @@ def _any_width(target: Target, names: set[str]) -> Target:
 @functools.lru_cache(256)
 def _angles(bases: str) -> list[float]:
     return [angle for basis in bases for angle in _TURNS[basis]]
-
-
-def _preparations(fmap: FeatureMap, X: Floats) -> Iterator[tuple[QuantumCircuit, Any, Floats]]:
-    """Circuits that prepare the rows, each with its rows and their values for its parameters."""
-    exporter = QiskitExporter()
-    for batch in batches_of(fmap, X, "Qiskit"):
-        if batch.initial is None:
-            circuit, table = angles_of(batch)
-            yield exporter.convert(circuit, table.shape[1]), batch.rows, table
-        else:
-            for row, arguments in rows_of([batch]).items():
-                yield exporter.bound(*arguments), [row], np.empty((1, 0))
