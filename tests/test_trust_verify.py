@@ -23,7 +23,7 @@ def run(request):
     X, y = (load_wine if request.param == "three classes" else load_breast_cancer)(return_X_y=True)
     more = {"shots": 4000} if request.param == "shots" else {}
     X, y = X[:180], y[:180]
-    ranking = screen(MAPS, X, y, preprocess=True, qubits=3, holdout=0.3, confirm=2, **more)
+    ranking = screen(MAPS, X, y, preprocess=True, qubits=3, holdout=0.3, **more)
     return json.loads(ranking.to_json()), X, y
 
 
@@ -65,7 +65,7 @@ def test_an_untouched_result_passes_in_every_form(run, tmp_path):
 
 def test_every_certified_figure_is_checked(run):
     saved, X, y = run
-    uncertified = {"confirmation", "notes", "details", "top_axes", "sampler", "values", "coverage"}
+    uncertified = {"notes", "details", "top_axes", "sampler", "values", "coverage"}
     uncertified |= {"reach", "axes_evaluated"}  # these are bounded, not recounted
     name, tried = saved["candidates"][0]["name"], 0
     for path, value in leaves(saved["candidates"][0]):
@@ -126,11 +126,6 @@ def test_the_list_and_the_rest_are_checked(run):
     for path, value in [
         (("recommended",), "angle:rotation=Z"),
         (("baselines", 1, "score"), 0.5),
-        (("baselines", 3, "score"), 0.5),
-        (("baselines", 2, "holdout_score"), 0.5),
-        (("candidates", 0, "confirmation", "accuracy"), 0.5),
-        (("candidates", 0, "confirmation", "holdout_accuracy"), 0.5),
-        (("candidates", 0, "confirmation", "alignment"), 0.99),
         (("split", "held_out", 0), 179),
         (("options", "threshold"), 0.0),
         (("options", "random_state"), 1),
@@ -138,6 +133,19 @@ def test_the_list_and_the_rest_are_checked(run):
         (("preprocessing", 0, "preprocessor", "steps", "low", 0), 0.5),
     ]:
         assert not verify(changed(saved, path, value), X, y), path
+
+
+def test_the_svms_are_trained_again(small):
+    saved = screen(MAPS[:2], *small, holdout=0.3, confirm=2).to_dict()
+    assert verify(saved, *small)
+    for path, value in [
+        (("baselines", 3, "score"), 0.5),
+        (("baselines", 2, "holdout_score"), 0.5),
+        (("candidates", 0, "confirmation", "accuracy"), 0.5),
+        (("candidates", 0, "confirmation", "holdout_accuracy"), 0.5),
+        (("candidates", 0, "confirmation", "alignment"), 0.99),
+    ]:
+        assert not verify(changed(saved, path, value), *small), path
 
 
 def test_measured_values_cannot_be_made_up(small):
@@ -235,14 +243,15 @@ def test_objects_must_be_passed_again(small):
 
 
 def test_a_damaged_file_never_raises_anything_else(small):
-    saved = screen("z", *small, preprocess=True, holdout=0.3, confirm=1).to_dict()
+    saved = screen("z", *small, preprocess=True, holdout=0.3).to_dict()
     for path, _ in leaves(saved):
         for value in (None, "text", [], -(10**400), float("nan")):
             try:
                 findings = verify(changed(saved, path, value), *small)
             except InputError:
                 continue
-            assert not findings or path[-1] not in ("threshold", "r_min", "score") or value is None
+            if path[0] == "candidates" and path[-1] in ("threshold", "r_min", "score"):
+                assert not findings, path
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", "{}", '{"format": 1}', "[" * 100_000, "\xff"])
@@ -250,3 +259,14 @@ def test_what_is_no_result_gets_one_error(small, tmp_path, text):
     (tmp_path / "result.json").write_text(text, encoding="latin-1")
     with pytest.raises(InputError, match="not an intact fmscreen result"):
         verify(tmp_path / "result.json", *small)
+
+
+def test_a_device_run_is_counted_from_its_values(small):
+    primitives = pytest.importorskip("qiskit.primitives")
+    X, y = (part[:16] for part in small)
+    options = {"device": primitives.StatevectorSampler(), "shots": 400, "max_weight": 1}
+    saved = screen("angle", X[:, :2], y, holdout=0.25, **options).to_dict()
+    assert saved["candidates"][0]["certificate"]["axis"] != "I"
+    assert verify(saved, X[:, :2], y)[0].status == "verified"
+    for key in ("shots", "axis_budget"):
+        assert not verify(changed(saved, ("candidates", 0, "details", key), 1), X[:, :2], y)
