@@ -8,8 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from commands import RNG, run, start, write_csv
+from commands import run, start, write_csv
 
 from fmscreen.cli import main
 
@@ -45,8 +46,8 @@ def test_a_catalogue_run_imports_nothing_heavy():
 @posix
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_stops_a_scan_without_a_traceback(jobs):
-    rows = RNG.uniform(0, 3, (1000, 14)).round(2)
-    write_csv(rows=rows, labels=RNG.integers(0, 2, 1000), header="x," * 14 + "label")
+    rows = np.random.default_rng(1).uniform(0, 3, (1000, 14)).round(2)
+    write_csv(rows=rows, labels=[0, 1] * 500, header="x," * 14 + "label")
     process = start(f"rank data.csv -m z --qubits 14 --sampler exhaustive -j {jobs} -o r.json")
     try:
         assert any("Estimated time" in line for line in process.stderr)

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from commands import RNG, X, Y, ranked, refusal, run, write_csv
+from commands import X, Y, ranked, refusal, run, write_csv
 
 import fmscreen
 from fmscreen.cli import grids, progress
@@ -90,7 +90,7 @@ def test_the_table_shows_the_best_few_and_counts_the_rest():
 
 
 def test_the_fullest_table_fits_80_columns_with_names_whole():
-    rows = RNG.uniform(0, 3, (90, 8)).round(2)
+    rows = np.random.default_rng(1).uniform(0, 2.9, (90, 8)).round(2)
     write_csv(rows=rows, labels=(rows[:, 0]).astype(int), header="a,b,c,d,e,f,g,h,label")
     text = run(f"rank data.csv -m {LONG} -m z --holdout 0.3 --confirm 2 -t 0.1").stdout
     assert max(map(len, text.splitlines())) <= 80
@@ -119,7 +119,7 @@ def test_a_shell_reads_a_quoted_command_back():
 
 
 def test_names_stay_text():
-    write_csv(labels=RNG.choice(["\x1b[31mred", "[bold]", "=1+1"], 60), header="\x1b]0;a,b,c,label")
+    write_csv(labels=["\x1b[31mred", "[bold]", "=1+1"] * 20, header="\x1b]0;a,b,c,label")
     Path("maps.py").write_text("M = {'=cmd|x': 'z', '\\x1b[2J\\u202e@': 'zz', '\\t+1': 'iqp'}")
     outcome = run("rank data.csv -m maps.py:M", color=True, env={"NO_COLOR": "1"})
     assert not {"\x1b", "\u202e"} & set(outcome.output) and "\\x1b[2J\\u202e@" in outcome.stdout
