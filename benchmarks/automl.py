@@ -1,4 +1,4 @@
-"""Tiny calls against one SVC fit, and an Optuna study's time to an accuracy, with pruning or not."""
+"""Tiny calls against one SVC fit, and Optuna's time to an accuracy with and without pruning."""
 
 import math
 import time

@@ -1,11 +1,14 @@
 """A Dask cluster as a pool of workers. Neither Dask nor joblib is imported until one is in use."""
 
 import contextlib
+import functools
 import pickle
 import queue
 import sys
 import threading
 import time
+import uuid
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -25,8 +28,8 @@ CALLS_PER_THREAD = 2  # one running and one waiting, so that no worker waits on 
 class Parcel:
     """Content that travels as bytes and is opened once on each worker, inside a task."""
 
-    def __init__(self, sealed: bytes) -> None:
-        self.sealed = sealed
+    def __init__(self, key: str, sealed: bytes) -> None:
+        self.key, self.sealed = key, sealed
         self._lock = threading.Lock()
         self._opened: list[Any] = []
 
@@ -34,7 +37,7 @@ class Parcel:
     def of(cls, content: Any) -> "Parcel":
         import cloudpickle
 
-        return cls(cloudpickle.dumps(content))
+        return cls(uuid.uuid4().hex, cloudpickle.dumps(content))
 
     def open(self) -> Any:
         with self._lock:
@@ -42,11 +45,19 @@ class Parcel:
                 self._opened.append(pickle.loads(self.sealed))
         return self._opened[0]
 
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return Parcel, (self.sealed,)
+    def __reduce__(self) -> tuple[Callable[[str, bytes], "Parcel"], tuple[str, bytes]]:
+        return _arrive, (self.key, self.sealed)
 
     def __sizeof__(self) -> int:
         return len(self.sealed)
+
+
+_here = weakref.WeakValueDictionary[str, Parcel]()
+
+
+def _arrive(key: str, sealed: bytes) -> Parcel:
+    """A call that Dask moves brings another worker's copy. This process's own is used instead."""
+    return _here.setdefault(key, Parcel(key, sealed))
 
 
 class Cluster:
@@ -67,15 +78,21 @@ class Cluster:
             time.sleep(POLL_SECONDS)
         return threads
 
-    def share(self, parcel: Parcel) -> Any:
-        """Send a parcel once. The scheduler keeps it, so it outlives any worker."""
+    def share(self, parcel: Parcel) -> Callable[[str], Any]:
+        """Send a parcel once; the scheduler keeps it. The result gives a worker's own copy."""
         import dask
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
-            return self._client.submit(Parcel, parcel.sealed, pure=False)
+            sealed = self._client.submit(bytes, parcel.sealed, pure=False)
+        # Dask drops spare replicas between calls, and with them whatever was computed from one.
+        return functools.cache(lambda worker: self._submit(worker, _arrive, parcel.key, sealed))
+
+    def _submit(self, worker: str, *call: Any) -> Any:
+        """Left to itself, Dask puts every call beside the data. It still moves a lost worker's."""
+        return self._client.submit(*call, pure=False, workers=worker, allow_other_workers=True)
 
     def run(
-        self, function: Callable[[Parcel, T], Any], shared: Any, items: Iterable[T]
+        self, function: Callable[[Parcel, T], Any], shared: Callable[[str], Any], items: Iterable[T]
     ) -> Iterator[tuple[T, Any]]:
         """Each item with `function(parcel, item)`, or with its exception, as the calls finish.
 
@@ -90,12 +107,9 @@ class Cluster:
                 parallel.checkpoint()
                 if time.monotonic() > refresh:
                     threads, refresh = self.workers(), time.monotonic() + POLL_SECONDS
-                # Dask would put every call beside the parcel. It still moves a lost worker's.
                 load = Counter(worker for _, worker in running.values())
                 for worker, item in zip(_free_places(threads, load), waiting, strict=False):
-                    future = self._client.submit(
-                        function, shared, item, pure=False, workers=worker, allow_other_workers=True
-                    )
+                    future = self._submit(worker, function, shared(worker), item)
                     running[future] = item, worker
                     future.add_done_callback(done.put)
                 if not running:

@@ -115,7 +115,7 @@ class Host:
                 raise PluginError(f"there is no hook {hook!r}. {suggest(hook, known)}")
         for hook in known:
             if hook not in hooks and hasattr(plugin, hook):
-                raise PluginError(f"mark {hook} with @fmscreen.hookimpl.")
+                raise PluginError(f"{hook} must be a Python function under @fmscreen.hookimpl.")
         if not hooks:
             raise PluginError("it has no function marked with @fmscreen.hookimpl.")
         offers: dict[tuple[str, str], Entry] = {}

@@ -1,6 +1,5 @@
 """What a search loop relies on: tiny calls, threads, forks, silence, memory and Optuna."""
 
-import gc
 import runpy
 import subprocess
 import sys
@@ -11,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import optuna
-import psutil
 import pytest
 
 import fmscreen
@@ -37,19 +35,20 @@ def run_python(code, folder):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-def test_ten_thousand_calls_do_not_grow_memory():
-    def calls(first, stop):
-        for call in range(first, stop):  # one in ten is a map that was never seen before
-            scale = 1 if call % 10 else 1 + call / 1e4
-            fmscreen.min_accuracy(f"zz:reps=1,scale={scale}", X, Y)
-        gc.collect()
-        return sys.getallocatedblocks(), psutil.Process().memory_info().rss
-
-    for call in range(1100):  # fills the caches, which are bounded
-        fmscreen.min_accuracy(f"zz:reps=1,scale={3 + call / 1e4}", X, Y)
-    (blocks, resident), (later_blocks, later_resident) = calls(0, 100), calls(100, 10_100)
-    assert later_blocks - blocks < 1000
-    assert later_resident - resident < 2 << 20
+def test_ten_thousand_calls_do_not_grow_memory(tmp_path):
+    code = """
+import gc, psutil
+def calls(scales):
+    for scale in scales:
+        fmscreen.min_accuracy(f"zz:reps=1,scale={scale}", X[:, :4], y)
+    gc.collect()
+    return sys.getallocatedblocks(), psutil.Process().memory_info().rss
+# New maps fill the caches, which are bounded. Then one call in ten is for another new one.
+blocks, resident = calls(3 + call / 1e4 for call in range(1200))
+later = calls(1 if call % 10 else 1 + call / 1e4 for call in range(10_000))
+assert later[0] - blocks < 1000 and later[1] - resident < 1 << 20, (blocks, resident, later)
+"""
+    run_python(code, tmp_path)
 
 
 def test_calls_from_many_threads_agree_with_serial_ones():
@@ -107,7 +106,7 @@ def test_wide_runs_without_state_vectors_go_side_by_side():
 
 def test_only_candidates_that_fill_the_memory_run_alone():
     specs = ["zz", "iqp", "zz:qubits=12", "iqp:qubits=12"]
-    assert lanes(specs, X, memory=48 << 20) == dict(zip(specs, [2, 2, 1, 1], strict=True))
+    assert lanes(specs, X, memory=40 << 20) == dict(zip(specs, [2, 2, 1, 1], strict=True))
 
 
 @pytest.mark.parametrize(

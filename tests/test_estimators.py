@@ -184,7 +184,7 @@ def test_searches_and_cross_validation_in_two_processes():
     scores = cross_val_score(model, frame, Y, cv=2, n_jobs=2, error_score="raise")
     assert scores.tolist() == cross_val_score(model, frame, Y, cv=2).tolist()
     steps = MinMaxScaler((0, np.pi)), FeatureMapScreen(top=2), LogisticRegression()
-    grid = {"featuremapscreen__maps": [[fmap] for fmap in maps.values()]}
+    grid = {"featuremapscreen__maps": [{name: fmap} for name, fmap in maps.items()]}
     search = GridSearchCV(make_pipeline(*steps), grid, cv=2, n_jobs=2, error_score="raise")
     search.fit(frame, Y)
     assert search.best_index_ in (1, 2)  # the two product maps hold cos(a) * cos(b) as an axis

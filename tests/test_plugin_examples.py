@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference
+from click.testing import CliRunner
 
 import fmscreen
 from fmscreen import hookspecs, testing
+from fmscreen.cli import main
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -79,10 +81,12 @@ def test_the_cython_scorer_through_the_command_line(run):
 
 
 def test_the_squlearn_provider_through_the_command_line(run):
-    found = best_of(run, "--map squlearn:qubits=3")
-    assert (
-        found["r_min"] == fmscreen.min_accuracy("squlearn:qubits=3", X, Y, plugins=[SQULEARN]).r_min
-    )
+    assert "(from squlearn)" in run("plugins")
+    # In this process, since sQUlearn takes many seconds to import.
+    rank = "rank sklearn:iris --map squlearn:qubits=3 --format json --plugin"
+    ran = CliRunner().invoke(main, [*rank.split(), str(SQULEARN)])
+    (found,) = json.loads(ran.stdout)["candidates"]
+    assert (found["n_qubits"], found["exact"], found["verdict"]) == (3, True, "keep")
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ LOAD_FAULTS = {
     "SystemExit": "raise SystemExit(3)",
     "Did you mean 'fmscreen_samplers'": "@fmscreen.hookimpl\ndef fmscreen_sampler(register): ...",
     "registry": "@fmscreen.hookimpl\ndef fmscreen_samplers(registry): ...",
-    "mark fmscreen_scorers": sampler("yield [1]") + "def fmscreen_scorers(register): ...",
+    "fmscreen_scorers must be": sampler("yield [1]") + "def fmscreen_scorers(register): ...",
     "no function marked": "",
     "'pilot' is taken by 'samplers'": sampler("yield [1]") + "    ;register('pilot', Mine)",
     "must be a spec of 'mine'": state_map("X").replace("'mine', Mine", "'mine', Mine, ['zz']"),
@@ -72,7 +72,7 @@ def test_a_plugin_that_cannot_load_is_named_and_the_rest_work(install, tmp_path,
     assert "'culprit'" in problem
     assert words in problem
     assert not host.offered_by("culprit")
-    assert fmscreen.screen(["z"], X, Y, host=host, sampler="pilot")[0].verdict == "keep"
+    assert fmscreen.screen(["angle"], X, Y, host=host, sampler="pilot")[0].verdict == "keep"
     assert [finding.message for finding in testing.check_plugin("culprit", host)] == [problem]
     with pytest.raises(fmscreen.InputError, match="'culprit' was not loaded"):
         fmscreen.screen(["mine"], X, Y, host=host)
@@ -84,7 +84,7 @@ def test_a_plugin_cannot_take_a_first_party_plugins_name(install):
     host = install(sampler("yield [1]"), name="samplers")
     assert "same name" in host.problems[0]
     assert "mine" not in host.entries["sampler"]
-    assert fmscreen.min_accuracy("z", X, Y, host=host).exact
+    assert fmscreen.min_accuracy("angle", X, Y, host=host).exact
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_plugin_cannot_take_a_first_party_plugins_name(install):
     ],
 )
 def test_a_sampler_that_repeats_or_never_stops(install, body, words, evaluated):
-    (result,) = fmscreen.screen(["z"], X, Y, host=install(sampler(body)), sampler="mine")
+    (result,) = fmscreen.screen(["angle"], X, Y, host=install(sampler(body)), sampler="mine")
     assert (result.axes_evaluated, result.exact) == (evaluated, False)
     assert words in " ".join(result.notes)
     assert "The sampler 'mine' comes from the plugin 'culprit'." in result.notes
@@ -125,7 +125,7 @@ class Mine(fmscreen.FeatureMap):
     ],
 )
 def test_a_broken_sampler_or_scorer_certifies_nothing(install, code, option, words):
-    (result,) = fmscreen.screen(["z"], X, Y, host=install(code), **{option: "mine"})
+    (result,) = fmscreen.screen(["angle"], X, Y, host=install(code), **{option: "mine"})
     assert (result.verdict, result.certificate) == ("error", None)
     assert words in result.error
     assert f"The {option} 'mine' comes from the plugin 'culprit'." in result.error
@@ -142,8 +142,8 @@ def test_a_broken_sampler_or_scorer_certifies_nothing(install, code, option, wor
     ],
 )
 def test_a_broken_map_fails_alone(install, code, words):
-    good, bad = fmscreen.screen(["mine", "z"], X, Y, host=install(code), n_jobs=2)
-    assert good == fmscreen.min_accuracy("z", X, Y)
+    good, bad = fmscreen.screen(["mine", "angle"], X, Y, host=install(code), n_jobs=2)
+    assert good == fmscreen.min_accuracy("angle", X, Y)
     assert words in bad.error
     assert "plugin 'culprit'" in bad.error
 
@@ -157,7 +157,7 @@ def test_an_adapter_that_raises_does_not_block_the_others():
     class Knowing:
         @fmscreen.hookimpl
         def fmscreen_adapt(self, foreign):
-            return fmscreen.feature_map("z") if foreign == 1 else None
+            return fmscreen.feature_map("angle") if foreign == 1 else None
 
     known, unknown = fmscreen.screen([1, 2], X, Y, plugins=[Knowing(), Raising()])
     assert known.verdict == "keep"
@@ -169,15 +169,15 @@ def test_the_switch_leaves_only_first_party_and_given_plugins(install, tmp_path,
     assert "culprit" not in fmscreen.Host(installed=False).plugins
     monkeypatch.setenv("FMSCREEN_NO_PLUGINS", "1")
     with pytest.raises(fmscreen.InputError, match="no sampler 'mine'"):
-        fmscreen.min_accuracy("z", X, Y, "mine")
+        fmscreen.min_accuracy("angle", X, Y, "mine")
     given = [tmp_path / "culprit_module.py"]
-    assert fmscreen.min_accuracy("z", X, Y, "mine", plugins=given).axes_evaluated == 1
+    assert fmscreen.min_accuracy("angle", X, Y, "mine", plugins=given).axes_evaluated == 1
 
 
 def test_the_command_line_reports_the_rest_and_exits_1(tmp_path):
     (tmp_path / "bad.py").write_text(HEADER + state_map("X[:, :2]"))
     plugin = ["--plugin", str(tmp_path / "bad.py")]
-    rank = ["rank", "sklearn:iris", "--map", "mine", "--map", "z", "--format", "json"]
+    rank = ["rank", "sklearn:iris", "--map", "mine", "--map", "angle", "--format", "json"]
     ran = CliRunner().invoke(main, [*rank, *plugin])
     good, bad = json.loads(ran.stdout)["candidates"]
     assert (ran.exit_code, good["verdict"]) == (1, "keep")

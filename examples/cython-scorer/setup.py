@@ -9,6 +9,6 @@ import fmscreen
 FOLDER = str(Path(fmscreen.__file__).parents[1])
 
 setup(
-    py_modules=[],
-    ext_modules=cythonize("fmscreen_lopsided.pyx", include_path=[FOLDER], build_dir="build"),
+    py_modules=["fmscreen_lopsided"],
+    ext_modules=cythonize("lopsided.pyx", include_path=[FOLDER], build_dir="build"),
 )

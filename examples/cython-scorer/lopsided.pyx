@@ -39,8 +39,3 @@ class Lopsided(fmscreen.Scorer):
                         found[1, axis] = cut.threshold
                         found[2, axis] = cut.sign
         return tuple(found.base)
-
-
-@fmscreen.hookimpl
-def fmscreen_scorers(register):
-    register("lopsided", Lopsided)
