@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fmscreen.errors import InputError, PluginError, suggest
 from fmscreen.host import Host, default_host
 from fmscreen.maps import FeatureMap
 from fmscreen.scripts import run_script
-from fmscreen.specs import format_spec, parse_spec
+from fmscreen.specs import format_spec, format_value, parse_spec
 
 # A path with a suffix, then an object for a .py file, then options.
 _FILE = re.compile(r"(?P<path>[^=]+?\.[A-Za-z]\w*)(?::(?P<object>[^:=]+))?(?::(?P<options>.*=.*))?")
@@ -77,7 +79,7 @@ def _resolve(fmap: Any, host: Host, options: dict[str, Any]) -> list[Candidate]:
         if match := _FILE.fullmatch(str(fmap)):
             return _from_file(match, host, options)
         return [_from_spec(str(fmap), host, options)]
-    name = str(getattr(fmap, "__name__", None) or getattr(fmap, "name", type(fmap).__name__))
+    name = getattr(fmap, "__name__", type(fmap).__name__).strip("<>")
     try:
         adapted = host.adapt(fmap, options)
     except (InputError, PluginError) as error:
@@ -124,13 +126,23 @@ def _from_file(match: re.Match[str], host: Host, options: dict[str, Any]) -> lis
         found = _resolve_all(content, host, options_left)
     except TypeError as error:
         raise InputError(f"{match[0]}: {error}") from error
-    origin = format_spec(match["path"] + (f":{attribute}" if attribute else ""), options)
+    written = {key: text for key, value in options.items() if (text := _as_text(value))}
+    origin = format_spec(match["path"] + (f":{attribute}" if attribute else ""), written)
+    spec = origin if len(written) == len(options) else None
     named = []
     for place, (name, fmap, error_found) in enumerate(found):
         if not isinstance(content, Mapping):
             name = origin if len(found) == 1 else f"{origin}[{place}]"
         if fmap is not None:
             fmap = copy.copy(fmap)
-            fmap.name, fmap.spec = name, origin
+            fmap.name, fmap.spec = name, spec
         named.append(Candidate(name, fmap, error_found))
     return named
+
+
+def _as_text(value: Any) -> str | None:
+    """An option as a spec writes it, or None if no text can rebuild it."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    items = value if isinstance(value, list | tuple) else [value]
+    plain = all(isinstance(item, str | int | float | None) for item in items)
+    return format_value(value) if plain else None

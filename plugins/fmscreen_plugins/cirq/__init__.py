@@ -1,14 +1,26 @@
-"""Cirq circuits as feature maps, and maps as Cirq circuits."""
+"""Cirq circuits and Cirq JSON as feature maps, and maps as Cirq circuits."""
+
+from pathlib import Path
+from typing import Any
 
 import fmscreen
-from fmscreen_plugins.frameworks import load
+from fmscreen_plugins.frameworks import comes_from, load
 
 
 def exporter() -> fmscreen.Exporter:
-    """Writes maps for Cirq."""
+    """Writes maps as Cirq circuits."""
     return load("cirq", "exporter", "Exporting to Cirq").CirqExporter()
 
 
 @fmscreen.hookimpl
 def fmscreen_exporters(register: fmscreen.Register) -> None:
     register("cirq", exporter)
+
+
+@fmscreen.hookimpl
+def fmscreen_adapt(foreign: Any, options: dict[str, Any]) -> Any:
+    if comes_from(foreign, "cirq", "AbstractCircuit"):
+        return load("cirq", "maps", "A Cirq circuit").CirqMap(foreign, options)
+    if isinstance(foreign, Path) and foreign.suffix.lower() == ".json":
+        return load("cirq", "maps", f"Reading {foreign}").read_file(foreign, options)
+    return None

@@ -19,8 +19,14 @@ _NAMED = {"h": cirq.H, "x": cirq.X, "z": cirq.Z, "swap": cirq.SWAP}
 FUNCTIONS: dict[str, Any] = {
     **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "tanh")},
-    **{"exp": sympy.exp, "log": sympy.log, "sign": sympy.sign, "arctan2": sympy.atan2},
-    **{"absolute": sympy.Abs, "minimum": sympy.Min, "maximum": sympy.Max, "remainder": sympy.Mod},
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "sign": sympy.sign,
+    "arctan2": sympy.atan2,
+    "absolute": sympy.Abs,
+    "minimum": sympy.Min,
+    "maximum": sympy.Max,
+    "remainder": sympy.Mod,
 }
 _SPELLED: dict[str, Callable[..., Any]] = FUNCTIONS | {
     "sqrt": sympy.sqrt,

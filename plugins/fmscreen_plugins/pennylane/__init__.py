@@ -1,14 +1,26 @@
-"""PennyLane circuits as feature maps, and maps as PennyLane circuits."""
+"""PennyLane functions and QNodes as feature maps, and maps as PennyLane functions."""
+
+from typing import Any
 
 import fmscreen
-from fmscreen_plugins.frameworks import load
+from fmscreen_plugins.frameworks import comes_from, load
 
 
 def exporter() -> fmscreen.Exporter:
-    """Writes maps for PennyLane."""
+    """Writes maps as PennyLane functions."""
     return load("pennylane", "exporter", "Exporting to PennyLane").PennyLaneExporter()
 
 
 @fmscreen.hookimpl
 def fmscreen_exporters(register: fmscreen.Register) -> None:
     register("pennylane", exporter)
+
+
+@fmscreen.hookimpl
+def fmscreen_adapt(foreign: Any, options: dict[str, Any]) -> Any:
+    """Takes any function: one that returns a Qiskit or Cirq circuit needs no PennyLane."""
+    if not callable(foreign) or isinstance(foreign, type) or comes_from(foreign, "cirq", "Gate"):
+        return None
+    from fmscreen_plugins.frameworks.functions import FunctionMap
+
+    return FunctionMap(foreign, options)

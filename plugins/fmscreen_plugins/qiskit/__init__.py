@@ -1,14 +1,26 @@
-"""Qiskit circuits as feature maps, and maps as Qiskit circuits."""
+"""Qiskit circuits, QPY and OpenQASM 3 as feature maps, and maps as Qiskit circuits."""
+
+from pathlib import Path
+from typing import Any
 
 import fmscreen
-from fmscreen_plugins.frameworks import load
+from fmscreen_plugins.frameworks import comes_from, load
 
 
 def exporter() -> fmscreen.Exporter:
-    """Writes maps for Qiskit."""
+    """Writes maps as Qiskit circuits."""
     return load("qiskit", "exporter", "Exporting to Qiskit").QiskitExporter()
 
 
 @fmscreen.hookimpl
 def fmscreen_exporters(register: fmscreen.Register) -> None:
     register("qiskit", exporter)
+
+
+@fmscreen.hookimpl
+def fmscreen_adapt(foreign: Any, options: dict[str, Any]) -> Any:
+    if comes_from(foreign, "qiskit", "QuantumCircuit"):
+        return load("qiskit", "maps", "A Qiskit circuit").QiskitMap(foreign, options)
+    if isinstance(foreign, Path) and foreign.suffix.lower() in (".qpy", ".qasm", ".qasm3"):
+        return load("qiskit", "maps", f"Reading {foreign}").read_file(foreign, options)
+    return None

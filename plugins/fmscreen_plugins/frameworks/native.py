@@ -1,0 +1,48 @@
+"""One circuit of any framework, behind one interface."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fmscreen import Complexes
+from fmscreen_plugins.frameworks.writer import Writer
+
+# PennyLane records into a global queue, so only one thread at a time may use a framework.
+LOCK = threading.RLock()
+
+Labels: TypeAlias = tuple[Hashable, ...]  # the framework's name for each of our qubits
+
+
+class Native(ABC):
+    """A circuit without its final measurements, for one row or (traced) for any."""
+
+    framework: str
+    libraries: tuple[str, ...]  # the distributions whose versions are recorded
+    labels: Labels
+    mixed: bool  # whether it has noise, a reset or a mid-circuit measurement
+    ancillas = 0  # the last qubits, which routing borrowed and left in |0>
+
+    @abstractmethod
+    def write(self, writer: Writer, labels: Labels) -> None:
+        """Add the gates of a circuit that is not `mixed`, or raise."""
+
+    @abstractmethod
+    def state(self, labels: Labels) -> Complexes:
+        """The framework's own state, in double precision, with labels[0] as the lowest bit."""
+
+    @staticmethod
+    @abstractmethod
+    def densities(circuits: Sequence[Any], labels: Labels) -> Complexes:
+        """The framework's own density matrices, likewise. Nothing is sampled."""
+
+    @abstractmethod
+    def parameters(self) -> list[Any]:
+        """The parameters of its gates, whose size decides the round-off."""
+
+    def size(self) -> tuple[float, int]:
+        """The arguments of `simulation_epsilon`."""
+        values = [np.abs(np.asarray(value, complex)).sum() for value in self.parameters()]
+        return float(sum(values)), len(values)

@@ -1,0 +1,71 @@
+"""Parameterised Qiskit circuits as maps, from objects and from files."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qiskit import QuantumCircuit, qasm3, qpy
+
+from fmscreen import Floats, InputError
+from fmscreen_plugins.frameworks import need
+from fmscreen_plugins.frameworks.binding import choose, take
+from fmscreen_plugins.frameworks.maps import FrameworkMap, Plan
+from fmscreen_plugins.qiskit.formulas import Formulas
+from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
+
+
+class QiskitMap(FrameworkMap):
+    def __init__(self, circuit: QuantumCircuit, options: Mapping[str, Any]) -> None:
+        inputs, weights, noise = take(
+            options, "A Qiskit circuit", "inputs", "weights", "noise_model"
+        )
+        super().__init__(circuit, noise)
+        self._circuit = circuit.copy()
+        self._parameters = list(self._circuit.parameters)
+        vectors = {p.vector.name: len(p.vector) for p in self._parameters if hasattr(p, "vector")}
+        self._binding = choose([p.name for p in self._parameters], inputs, weights, vectors)
+        self.n_features = self._binding.n_features
+        # Qiskit numbers unnamed circuits, and bound copies, by how many came before.
+        base = getattr(circuit, "_base_name", circuit.name)
+        name = base if re.fullmatch(rf"{re.escape(base)}(-\d+)+", circuit.name) else circuit.name
+        self.name = "qiskit" if re.fullmatch(r"circuit(-\d+)*", name) else name
+        self._aer = None if noise is None else aer_for(noise)
+        if self._aer:
+            self._circuit = self._aer.translated_if_possible(self._circuit)
+
+    def bind(self, row: Floats) -> QiskitCircuit:
+        values = self._binding.values(row)
+        given = {parameter: values[parameter.name] for parameter in self._parameters}
+        return QiskitCircuit(self._circuit.assign_parameters(given, strict=False), self._aer)
+
+    def trace(self, n_features: int) -> QiskitCircuit:
+        return QiskitCircuit(self._circuit, self._aer, Formulas(self._binding.angles()))
+
+    def holds(self, plan: Plan, rows: Floats) -> bool:
+        """Only angles differ between rows: each row checks those, and one checks the gates."""
+        assert isinstance(plan.example, QiskitCircuit)
+        formulas = plan.example.angle
+        same = all(formulas.hold(row, self._binding.values(row.tolist())) for row in rows)
+        return same and super().holds(plan, rows[:1])
+
+
+def read_file(path: Path, options: Mapping[str, Any]) -> list[QiskitMap]:
+    """The maps in a QPY or OpenQASM 3 file."""
+    binary = path.suffix.lower() == ".qpy"
+    if not binary:
+        need("qiskit_qasm3_import", "qiskit", f"Reading {path}")
+    try:
+        if binary:
+            with path.open("rb") as file:
+                circuits = qpy.load(file)
+        else:
+            text = path.read_text("utf-8-sig")
+            if re.search(r"^\s*OPENQASM\s+2", text, re.MULTILINE):
+                raise ValueError("OpenQASM 2 has no free parameters; save as QPY or OpenQASM 3")
+            circuits = [qasm3.loads(text)]
+    except Exception as error:
+        kind = "QPY" if binary else "OpenQASM 3"
+        cause = str(error) or type(error).__name__
+        raise InputError(f"Cannot read {path} as {kind}: {cause}") from error
+    return [QiskitMap(circuit, options) for circuit in circuits]

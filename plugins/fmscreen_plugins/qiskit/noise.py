@@ -1,0 +1,161 @@
+"""Density matrices from Aer, with noise that really attaches to the gates."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from qiskit import circuit as qc
+from qiskit import transpile
+from qiskit.circuit import library
+from qiskit.quantum_info import Kraus, Operator
+from qiskit.synthesis import SuzukiTrotter
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
+
+from fmscreen import Complexes, InputError, TooLargeError
+from fmscreen_plugins.frameworks.writer import commute
+from fmscreen_plugins.qiskit.gates import STANDARD, Step, steps_of, terms_of
+
+MAX_ACTIVE_QUBITS = 14
+_RUNNABLE = {  # the standard gates of Aer's density-matrix method
+    *("id", "x", "y", "z", "h", "s", "sdg", "t", "tdg", "sx", "sxdg", "p", "u", "u1", "u2", "u3"),
+    *("r", "rx", "ry", "rz", "rxx", "ryy", "rzz", "rzx", "cx", "cy", "cz", "cp", "ccx", "swap"),
+    *("ecr", "cu1"),
+}
+_DEPHASING = Kraus([np.diag([1.0, 0]), np.diag([0, 1.0])]).to_instruction()
+
+
+class Aer:
+    """Runs circuits under a noise model, or under none."""
+
+    def __init__(self, noise: NoiseModel | None) -> None:
+        if not isinstance(noise, NoiseModel | None):
+            raise InputError("For a Qiskit circuit, noise_model must be a qiskit_aer NoiseModel.")
+        self._noise = noise
+        self._basis = frozenset(_RUNNABLE.intersection(noise.basis_gates) if noise else _RUNNABLE)
+        self._readout: dict[int | None, Any] = {}  # by qubit; None for all the others
+        self._noisy: dict[str, set[tuple[int, ...] | None]] = {}  # where each name has errors
+        for error in noise.to_dict()["errors"] if noise else ():
+            places = [tuple(qubits) for qubits in error.get("gate_qubits", ())] or [None]
+            if error["type"] != "roerror":
+                for name in error["operations"]:
+                    self._noisy.setdefault(name, set()).update(places)
+            elif len(error["probabilities"]) == 2:
+                self._readout |= {p[0] if p else None: error["probabilities"] for p in places}
+            else:
+                raise InputError("Readout errors that join qubits have no exact route; use shots.")
+        if unknown := self._noisy.keys() & (STANDARD.keys() - _RUNNABLE - {"reset", "delay"}):
+            raise InputError(
+                f"Noise on {', '.join(sorted(unknown))} has no exact route. Put it on basis "
+                "gates or in a ReadoutError, or pass the simulator as `device` to sample it."
+            )
+
+    def translated_if_possible(self, circuit: qc.QuantumCircuit) -> qc.QuantumCircuit:
+        """A parameterised circuit with its standard gates in the basis, to spare every row that."""
+        translated = circuit.copy_empty_like()
+        for step in steps_of(circuit, range(circuit.num_qubits)):
+            standard = step[0].is_standard_gate()
+            _extend(translated, self._translated([step]) if standard else [step])
+        return translated
+
+    def densities(self, circuits: Sequence[Any]) -> Complexes:
+        runnable = []
+        for circuit in circuits:
+            steps = list(self._translated(circuit.steps))
+            active = {q for step, qubits in steps if step.name != "delay" for q in qubits}
+            active.update(circuit.order)
+            if len(active) > MAX_ACTIVE_QUBITS:
+                raise TooLargeError(
+                    f"The circuit acts on {len(active)} qubits, and a density matrix is limited "
+                    f"to {MAX_ACTIVE_QUBITS}. Use fewer, or a `device` with shots."
+                )
+            runnable.append(qc.QuantumCircuit(circuit.width))
+            _extend(runnable[-1], (step for step in steps if active.issuperset(step[1])))
+            runnable[-1].save_density_matrix(circuit.order)
+        simulator = AerSimulator(
+            method="density_matrix", noise_model=self._noise, max_parallel_threads=1
+        )
+        result = simulator.run(runnable, shots=1).result()
+        if not result.success:
+            raise InputError(f"Aer could not run the circuit: {result.status}")
+        states = (np.asarray(result.data(i)["density_matrix"]) for i in range(len(circuits)))
+        return np.array([self._read_out(s, c.order) for s, c in zip(states, circuits, strict=True)])
+
+    def _translated(self, steps: Iterable[Step]) -> Iterator[Step]:
+        """Noise attaches by name, so each gate must be a basis gate, and truly the one so named."""
+        for step in steps:
+            instruction, qubits = step
+            name, standard = instruction.name, instruction.is_standard_gate()
+            if standard and name in self._basis:
+                self._require_coupled(name, qubits)
+                yield step
+                continue
+            op = instruction.operation
+            if instruction.label in self._noisy and isinstance(op, qc.Gate):
+                labelled = library.UnitaryGate(Operator(op), label=instruction.label)
+                yield qc.CircuitInstruction(labelled), qubits
+            elif isinstance(op, qc.Measure):  # with its outcome unread
+                yield qc.CircuitInstruction(_DEPHASING), qubits
+            elif (
+                isinstance(op, qc.Reset | qc.Delay)
+                or name in ("kraus", "quantum_channel")
+                or (
+                    isinstance(op, library.UnitaryGate) and (not self._noise or name in self._noisy)
+                )
+            ):
+                yield step
+            elif qubits and not isinstance(op, qc.Barrier):
+                yield from self._translated(steps_of(self._opened(op, standard), qubits))
+
+    def _opened(self, op: Any, standard: bool) -> qc.QuantumCircuit:
+        if standard:
+            template = _template(op.name, self._basis)
+            values = dict(zip(STANDARD[op.name].params, op.params, strict=True))
+            return template.assign_parameters(values, strict=False)
+        exact = getattr(op, "definition", None) is not None
+        if isinstance(op, library.PauliEvolutionGate):  # its definition is a product formula
+            commuting = commute(terms_of(op, range(op.num_qubits)))
+            exact = commuting and isinstance(op.synthesis, SuzukiTrotter)
+        if exact:
+            return op.definition
+        circuit = qc.QuantumCircuit(op.num_qubits)
+        circuit.unitary(Operator(op), circuit.qubits)
+        return circuit
+
+    def _require_coupled(self, name: str, qubits: list[int]) -> None:
+        places = self._noisy.get(name, {None})
+        if len(qubits) > 1 and len(places) > 1 and not places & {None, tuple(qubits)}:
+            raise InputError(
+                f"The noise model has errors for {name} on other qubits but none on {qubits}, so "
+                "that gate would run ideally. Transpile the circuit for the noise's backend "
+                "first, or add an error (the identity, if it is ideal) for those qubits."
+            )
+
+    def _read_out(self, density: Complexes, order: list[int]) -> Complexes:
+        """Readout error, which Aer's saved states ignore, as a linear map on each qubit.
+
+        Measured in its own basis, each Pauli P reads on average as `kept` P + `bias` I.
+        """
+        for place, qubit in enumerate(order):
+            if (chances := self._readout.get(qubit, self._readout.get(None))) is not None:
+                kept, bias = 1 - chances[0][1] - chances[1][0], chances[1][0] - chances[0][1]
+                replacement = (1 - kept) * np.eye(2) + bias * np.array([[1, 1 - 1j], [1 + 1j, -1]])
+                shape = (len(density) >> place + 1, 2, 1 << place)
+                rest = np.einsum("aibcid->abcd", density.reshape(*shape, *shape))
+                added = np.einsum("abcd,ij->aibcjd", rest, replacement / 2)
+                density = kept * density + added.reshape(density.shape)
+        return density
+
+
+@functools.cache
+def _template(name: str, basis: frozenset[str]) -> qc.QuantumCircuit:
+    circuit = qc.QuantumCircuit(STANDARD[name].num_qubits)
+    circuit.append(STANDARD[name], circuit.qubits)
+    return transpile(circuit, basis_gates=sorted(basis), optimization_level=0)
+
+
+def _extend(circuit: qc.QuantumCircuit, steps: Iterable[Step]) -> None:
+    wires = circuit.qubits
+    for instruction, qubits in steps:
+        circuit._append(instruction.replace(qubits=[wires[qubit] for qubit in qubits]))
