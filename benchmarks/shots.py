@@ -11,6 +11,7 @@ def run(quick: bool) -> None:
     from qiskit_aer.primitives import SamplerV2
 
     aer = SamplerV2(options={"backend_options": {"max_parallel_threads": 1}})
+    fmscreen.min_accuracy("z", [[0.0], [1.0]], [0, 1], device=aer)  # loads the transpiler
     for n_qubits, n_rows, shots in [(2, 10, 100)] if quick else [(4, 100, 1024), (8, 50, 1024)]:
         X, y = make_data(n_rows, n_qubits)
         screen = functools.partial(

@@ -1,7 +1,7 @@
 """What the three adapters share. It imports no framework."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def angles_of(batch: Batch) -> tuple[fmscreen.Circuit, Floats]:
     return plain, table_of(angles, batch.inputs)
 
 
-def table_of(angles: list[AngleLike], inputs: Floats) -> Floats:
+def table_of(angles: Sequence[AngleLike], inputs: Floats) -> Floats:
     """A (rows, angles) array, refused if any is NaN or too large to resolve."""
     table, columns = np.empty((len(inputs), len(angles))), list(inputs.T)
     with np.errstate(all="ignore"):
