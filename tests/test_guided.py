@@ -55,7 +55,7 @@ def test_with_a_hundredth_of_the_axes_guided_nearly_reaches_the_exact_result():
     assert exact - guided < min(0.01, (exact - uniform) / 4)
 
 
-@pytest.mark.parametrize("budget", [1, 17, 18, 19, 100, 1000, 4095])
+@pytest.mark.parametrize("budget", [9, 17, 18, 19, 100, 1000, 4095])
 def test_guided_spends_its_budget_exactly_and_starts_light(budget):
     fmap = Recording(SPEC)
     result = min_accuracy(fmap, *data(40, 6), f"guided:budget={budget}")

@@ -117,7 +117,7 @@ def test_the_result_depends_on_the_seed_alone(sampler):
 
 @pytest.mark.parametrize("sampler", ["exhaustive", "adaptive:batch=10", "guided:budget=3000"])
 def test_fast_stops_at_the_threshold_and_only_there(sampler):
-    X, y = data(400, 8)
+    X, y = data(400, 9)
     full = min_accuracy(SPEC, X, y, sampler)
     goal = max(y.mean(), 1 - y.mean()) + 0.02
     quick = min_accuracy(SPEC, X, y, sampler, threshold=goal, fast=True)

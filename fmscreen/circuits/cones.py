@@ -5,6 +5,7 @@ is a short vector on the cone's qubits, with every other qubit at 0. The expecta
 P Q is the overlap of the two echoes, and so needs no state as wide as both cones together.
 """
 
+import itertools
 import math
 from collections.abc import Hashable, Sequence
 
@@ -77,15 +78,21 @@ class Cones:
         )
 
     def echo(self, factors: Sequence[tuple[int, str]], qubits: int, table: Floats) -> Complexes:
-        """A (rows, 2**k) array, on the k qubits of a mask that holds the cones of `factors`."""
+        """A (strings, rows, 2**k) array, on the k qubits of a mask that holds their cones.
+
+        Each factor is a site and one Pauli or several, and the strings are all their combinations.
+        """
         key = sum(1 << site for site, _ in factors), qubits
         if key not in self._echoes:
             self._echoes[key] = self._cut_out(*key)
         circuit, slots = self._echoes[key]
-        inputs = np.empty((3 * len(factors) + len(slots), table.shape[1]))
-        inputs[: 3 * len(factors)] = [[a] for _, pauli in factors for a in _PAULI_ANGLES[pauli]]
-        inputs[3 * len(factors) :] = table[slots]
-        return circuit.program.run(inputs.T)[0]
+        strings = itertools.product(*(paulis for _, paulis in factors))
+        paulis = np.array([[a for p in string for a in _PAULI_ANGLES[p]] for string in strings]).T
+        inputs = np.empty((len(paulis) + len(slots), paulis.shape[1], table.shape[1]))
+        inputs[: len(paulis)] = paulis[:, :, None]
+        inputs[len(paulis) :] = table[slots, None]
+        states = circuit.program.run(inputs.reshape(len(inputs), -1).T)[0]
+        return states.reshape(*inputs.shape[1:], -1)
 
     def _cut_out(self, sites: int, qubits: int) -> tuple[Circuit, list[int]]:
         """The echo's circuit, shared by all cones of one shape, and the angles that it reads."""

@@ -1,6 +1,7 @@
 """Expectations as overlaps of two echoes, on every row, within a cap on memory."""
 
 import functools
+import math
 import operator
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from fmscreen.states import MAX_QUBITS, state_bytes
 if TYPE_CHECKING:
     from fmscreen.circuits.maps import Batch
 
-ECHO_SHARE = 16  # one echo takes at most this part of the memory; more rows go in chunks
+ECHO_SHARE = 48  # one echo takes at most this part of the memory; more rows go in chunks
 ENTRY_BYTES = 300  # what a cached array costs beyond its values
 
 Factors = Sequence[tuple[int, str]]
@@ -47,7 +48,7 @@ class Overlaps:
         masks = zip(*(cones.reach for cones in self.cones), strict=True)
         self.reach: list[int] = [functools.reduce(operator.or_, site) for site in masks]
         self.most_qubits = min(MAX_QUBITS, (self._room // state_bytes(0)).bit_length() - 1)
-        self._echoes, self._shared = Cache(memory // 4), Cache(min(memory // 16, 1 << 22))
+        self._echoes = Cache(memory // 4)
 
     @functools.cached_property
     def _angles(self) -> list[tuple[Floats, float]]:
@@ -64,8 +65,8 @@ class Overlaps:
             mask |= self.reach[site]
         return mask
 
-    def expectation(self, factors: Factors) -> Floats:
-        """Each row's value on the product of these factors."""
+    def expectations(self, factors: Factors) -> Floats:
+        """A (strings, rows) array, for every combination of the factors' Paulis."""
         parallel.checkpoint()
         left, right = tuple(factors[: len(factors) // 2]), tuple(factors[len(factors) // 2 :])
         on_left, on_right = self.qubits(left), self.qubits(right)
@@ -76,7 +77,8 @@ class Overlaps:
                 f"qubits, and {self.most_qubits} fit in memory. Use the sampler 'auto' or "
                 "'guided', or a max_weight such as 2."
             )
-        values, step = np.empty(self.n_rows), self._room // state_bytes(width)
+        values = np.empty((math.prod([len(paulis) for _, paulis in factors]), self.n_rows))
+        step = self._room // state_bytes(width)
         for number, batch in enumerate(self.batches):
             for first in range(0, len(batch.inputs), step):
                 piece = number, first, min(first + step, len(batch.inputs))
@@ -84,24 +86,21 @@ class Overlaps:
                 ket = self._on_shared(right, on_right, shared, piece)
                 if left:
                     bra = self._on_shared(left, on_left, shared, piece)
-                    values[rows] = np.einsum("ij,ij->i", bra, ket)
+                    values[:, rows] = np.einsum("aij,bij->abi", bra, ket).reshape(len(values), -1)
                 else:
-                    values[rows] = ket[:, 0]
+                    values[:, rows] = ket[:, :, 0]
         return values
 
     def _on_shared(
         self, factors: Factors, qubits: int, shared: int, piece: tuple[int, int, int]
     ) -> Floats:
         """An echo's amplitudes, as doubles, where every qubit that is not shared is 0."""
-        if (part := self._shared.get((factors, shared, piece))) is not None:
-            return part
         if (echo := self._echoes.get((factors, piece))) is None:
             number, first, stop = piece
             table = self._angles[number][0][:, first:stop]
             echo = self.cones[number].echo(factors, qubits, table)
             self._echoes.keep((factors, piece), echo)
-        part = echo.take(_columns(qubits, shared), axis=1).view(float)
-        return self._shared.keep((factors, shared, piece), part)
+        return echo.take(_columns(qubits, shared), axis=2).view(float)
 
 
 def _columns(qubits: int, shared: int) -> np.ndarray:

@@ -93,7 +93,7 @@ class EitherSource(Source):
         """For axes up to `cheap_weight`."""
         if self.cheap_weight is None:
             return self._states.list_seconds(n_axes)
-        return Source.list_seconds(self, n_axes) + self._cones.cone_seconds(n_axes, self._light)
+        return self._cones.search_seconds(n_axes, self._light)
 
     def scan_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         return self._route(masks, max_weight).scan_seconds(masks, max_weight)

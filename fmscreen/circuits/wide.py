@@ -12,9 +12,11 @@ from fmscreen.axes import PauliSpace, set_bits
 from fmscreen.circuits.overlaps import Cache, Overlaps
 from fmscreen.sources import Source
 
+ALL = "XYZ"
 CHEAP_QUBITS = 12  # searches keep to weights whose echoes are no wider, where a site's own is not
+HEAVY_EVERY = 40  # about one listed axis in so many is a cluster of the full weight
 AXIS_SECONDS = 1e-5  # Python's share of one listed axis, or of one overlap
-ECHO_SECONDS = 3e-4  # and of one echo
+ECHO_SECONDS = 2e-4  # and of one echo
 AMPLITUDE_SECONDS = 1e-9  # for each gate on one qubit of a cone
 
 
@@ -76,21 +78,38 @@ class ConeSource(Source):
         values = np.ones((len(axes), self.n_rows))
         for row, axis in zip(values, axes, strict=True):
             for cluster in self._split(self.space.factors(axis)):
-                if (value := self._clusters.get(cluster)) is None:
-                    value = self._clusters.keep(cluster, self._overlaps.expectation(cluster))
-                row *= value
+                if len(cluster) > 2:
+                    row *= self._cluster(cluster)[0]
+                else:
+                    choices = self._every_pauli(*(site for site, _ in cluster))
+                    row *= choices[tuple([ALL.index(pauli) for _, pauli in cluster])]
         return values
+
+    def _cluster(self, factors: tuple[tuple[int, str], ...]) -> Floats:
+        if (values := self._clusters.get(factors)) is None:
+            values = self._clusters.keep(factors, self._overlaps.expectations(factors))
+        return values
+
+    def _every_pauli(self, *sites: int) -> Floats:
+        """One site's three values, or a near pair's three by three, which share their echoes."""
+        values = self._cluster(tuple([(site, ALL) for site in sites]))
+        return values.reshape(*[3] * len(sites), -1)
 
     def _extended(self, block: Extensions) -> Floats:
         if self._singles is None:
             self._singles = self._listed(self._single_axes)
         values = self._singles[: len(block)] * self._listed([block.stem])
-        near = 0
-        for site, _ in self.space.factors(block.stem):
+        factors, near = self.space.factors(block.stem), 0
+        for site, _ in factors:
             near |= self._near[site]
         lower = set_bits(near & (1 << len(block) // 3) - 1)
-        places = [3 * site + digit for site in lower for digit in range(3)]
-        values[places] = self._listed([block[place] for place in places])
+        if len(factors) == 1:
+            top, pauli = factors[0]
+            for site in lower:
+                values[3 * site : 3 * site + 3] = self._every_pauli(site, top)[:, ALL.index(pauli)]
+        else:
+            places = [3 * site + digit for site in lower for digit in range(3)]
+            values[places] = self._listed([block[place] for place in places])
         return values
 
     def _split(self, factors: list[tuple[int, str]]) -> list[tuple[tuple[int, str], ...]]:
@@ -132,17 +151,27 @@ class ConeSource(Source):
             return math.inf
         cones, n_axes = self._overlaps.cones, min(n_axes, 2**200)
         depth = max(2.0, max(one.n_gates for one in cones) / self.space.n_qubits)
-        amplitudes = self.n_rows * 2.0 ** self._width(weight)
-        echoes = min(n_axes, self._count_clusters((weight + 1) // 2))
+        reach, width = self._overlaps.reach, self._width(weight)
+        typical = sum(2.0 ** cone.bit_count() for cone in reach) / len(reach)
+        amplitudes = self.n_rows * typical * 2.0 ** (width - self.widest)
+        # An axis of weight 1 or 2 brings all three echoes of each of its sites.
+        echoes = min(
+            n_axes * (3 * weight if weight <= 2 else 2), self._count_clusters((weight + 1) // 2)
+        )
         overlaps = min(n_axes, self._count_clusters(weight))
-        echo = ECHO_SECONDS * len(cones) + AMPLITUDE_SECONDS * amplitudes * depth
-        overlap = AXIS_SECONDS * len(cones) + AMPLITUDE_SECONDS * amplitudes / 2
+        echo = ECHO_SECONDS * len(cones) + AMPLITUDE_SECONDS * amplitudes * 2 * depth
+        overlap = AXIS_SECONDS * len(cones) + AMPLITUDE_SECONDS * amplitudes / 8
         return echoes * echo + overlaps * overlap
 
     def list_seconds(self, n_axes: int) -> float:
         """For axes up to `cheap_weight`."""
-        listing = super().list_seconds(n_axes) + min(n_axes, 2**200) * AXIS_SECONDS
-        return listing + self.cone_seconds(n_axes, self.cheap_weight)
+        return self.search_seconds(n_axes, self.cheap_weight)
+
+    def search_seconds(self, n_axes: int, weight: int) -> float:
+        """The cost of listed axes up to a weight, of which few have all their Paulis close."""
+        listing = super().list_seconds(n_axes) + min(n_axes, 2**200) * 4 * AXIS_SECONDS
+        heavy = self.cone_seconds(n_axes // HEAVY_EVERY, weight)
+        return listing + max(heavy, self.cone_seconds(n_axes, min(2, weight)))
 
     def scan_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         n_qubits = self.space.n_qubits

@@ -158,8 +158,9 @@ class Guided(Limited):
             fewest = min(4 * space.count(1), listable(source, LONG_SECONDS))
             listed = max(3, fewest, listable(source, STAGE_SECONDS))
             sweep = heaviest(job, lambda weight: source.scan_seconds(None, weight) <= STAGE_SECONDS)
-            rows = GROUP * int(STAGE_SECONDS / group_seconds)
-            steered = Steered(listed, rounds, min(sweep, limit or sweep), rows)
+            sweep = min(sweep, limit or sweep) if sweep > 1 else 0  # weight 1 is listed anyway
+            rows = GROUP * int(STAGE_SECONDS / group_seconds) if cheap_rounds else 0
+            steered = Steered(listed, rounds, sweep, rows)
         else:
             # A budget that would be slow to list goes on rows instead, where those are cheap.
             listed = max(1, listable(source, LONG_SECONDS))
