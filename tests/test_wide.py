@@ -255,7 +255,7 @@ def test_between_the_routes_each_axis_takes_the_cheaper():
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_the_full_scan_still_works_where_cones_are_offered(monkeypatch, n_jobs):
     monkeypatch.setattr("fmscreen.circuits.maps.WIDE_QUBITS", 8)
-    monkeypatch.setattr("fmscreen.circuits.wide.ECHO_SECONDS", 0)
+    monkeypatch.setattr(ConeSource, "cone_seconds", lambda *_: 0)
     (X, y), spec = data(60, 9), "zz:reps=1,entanglement=linear"
     assert not isinstance(fmscreen.feature_map(spec).source(X), StateSource)
     ours, expected = (

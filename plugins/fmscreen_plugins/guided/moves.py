@@ -18,7 +18,8 @@ _SHIFTS = np.array([0, 2, 4, 6], np.uint8)
 def letters_of(axes: Sequence[int], n_qubits: int) -> Letters:
     size = -(-n_qubits // 4)
     packed = np.frombuffer(b"".join([axis.to_bytes(size, "little") for axis in axes]), np.uint8)
-    return (packed[:, None] >> _SHIFTS & 3).reshape(len(axes), 4 * size)[:, :n_qubits]
+    letters: np.ndarray = packed[:, None] >> _SHIFTS & 3
+    return letters.reshape(len(axes), 4 * size)[:, :n_qubits]
 
 
 def axes_of(letters: Letters) -> list[int]:

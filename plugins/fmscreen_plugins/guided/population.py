@@ -51,7 +51,7 @@ class Population:
         chances /= 1 + self._children[order] / PATIENCE
         parents = rng.choice(order, (3, int(BRED * count) + 16), p=chances / chances.sum())
         shares = np.array([*MOVES.values()]) * self._wins / self._tries
-        moves = rng.choice(len(MOVES), parents.shape[1], p=shares / shares.sum())
+        moves: np.ndarray = rng.choice(len(MOVES), parents.shape[1:], p=shares / shares.sum())
         children = np.empty((len(moves), self.n_qubits), np.uint8)
         for number, move in enumerate(MOVES):
             children[moves == number] = move(rng, *self.letters[parents[:, moves == number]])
