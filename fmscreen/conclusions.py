@@ -21,7 +21,7 @@ def conclusions(ranking: Ranking, scorer: Scorer) -> list[str]:
             "Neither is a bound on multiclass accuracy."
         )
     if simple := [one for one in ranking.baselines if not one.cross_validated]:
-        notes.append(_against_simple(best.score, simple))
+        notes.append(_against_simple(best.score, simple, len(best.pairs) > 1))
     if ranking.split:
         notes.append(
             f"{ranking.split['holdout_rows']:,} of the {ranking.data['rows']:,} rows were held out "
@@ -56,12 +56,13 @@ def _against_chance(ranking: Ranking, score: float, scorer: Scorer) -> str:
     return f"{subject} cannot be told from chance{among}: it would need {chance:.3f}."
 
 
-def _against_simple(score: float, baselines: list[Baseline]) -> str:
+def _against_simple(score: float, baselines: list[Baseline], paired: bool) -> str:
     majority, feature = baselines
+    each = "pair by pair, " if paired else ""
     if score <= majority.score + TIE:
-        return f"No map beats the baselines: the majority class alone scores {majority.score:.3f}."
+        return f"No map beats the baselines: {each}the majority class scores {majority.score:.3f}."
     named = feature.detail and len(feature.detail) <= 60
-    rival = f"the best single feature{f' ({feature.detail})' if named else ''}"
+    rival = f"{each}the best single feature{f' ({feature.detail})' if named else ''}"
     figures = f"{rival} scores {feature.score:.3f}, and the majority class {majority.score:.3f}."
     if score <= feature.score + TIE:
         return f"No map beats the baselines: {figures}"
