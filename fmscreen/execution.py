@@ -10,14 +10,14 @@ from fmscreen.arrays import Floats
 from fmscreen.candidates import Candidate
 from fmscreen.cluster import Cluster, connect
 from fmscreen.errors import InputError, PluginError
-from fmscreen.evaluation import evaluate, failure
+from fmscreen.evaluation import evaluate
 from fmscreen.features import Features
 from fmscreen.footprints import by_lanes
 from fmscreen.maps import FeatureMap
 from fmscreen.results import Result
 from fmscreen.scoring import Task
 from fmscreen.settings import Settings
-from fmscreen.spreading import Prepared
+from fmscreen.spreading import Prepared, failed
 
 
 def run_single(
@@ -48,7 +48,7 @@ def run_all(
         try:
             result = _evaluate(one, tasks, settings, jobs, cluster)
         except (Exception, SystemExit) as error:
-            result = failure(one[0], one[1], error)
+            result = failed(one[0], one[1], error)
         finish(result)
 
     jobs = parallel.count_jobs(settings.n_jobs)
@@ -84,20 +84,19 @@ def _prepare(
     prepared = []
     for name, fmap, error in candidates:
         parallel.checkpoint()
-        if fmap is not None:
-            try:
-                prepared.append((name, fmap, features.for_map(fmap)))
-                continue
-            except (Exception, SystemExit) as raised:
-                error = raised
-        finish(failure(name, fmap, error or AssertionError()))
+        try:
+            if fmap is None:
+                raise error or AssertionError
+            prepared.append((name, fmap, features.for_map(fmap)))
+        except (Exception, SystemExit) as raised:
+            finish(failed(name, fmap, raised))
     return prepared
 
 
 def _evaluate(
     one: Prepared, tasks: list[Task], settings: Settings, jobs: int, cluster: Cluster | None
 ) -> Result:
-    spread = cluster and spreading.SpreadScans(cluster, *one[1:], tasks, settings)
+    spread = spreading.SpreadScans(cluster, *one[1:], tasks, settings) if cluster else None
     token = scanning.elsewhere.set(spread)
     try:
         return evaluate(*one, tasks, settings, jobs)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from fmscreen.arrays import Floats
 from fmscreen.cluster import Cluster, Parcel
-from fmscreen.errors import InputError
+from fmscreen.errors import InputError, PluginError
 from fmscreen.evaluation import evaluate, failure, plan
 from fmscreen.judging import Judge
 from fmscreen.maps import FeatureMap
@@ -25,6 +25,13 @@ CALL_SECONDS = (0.1, 2.0)  # the least and the most work in one call of a scan
 CALLS_EACH = 8  # for each thread, so that the last ones end together
 
 Prepared = tuple[str, FeatureMap, Floats]  # a candidate's name, map and rows
+
+
+def failed(name: str, fmap: FeatureMap | None, error: Exception | SystemExit) -> Result:
+    """`failure`, which also keeps a plugin's `sys.exit` to its own candidate."""
+    if isinstance(error, SystemExit):
+        error = PluginError(f"It raised SystemExit({error.code!r}).")
+    return failure(name, fmap, error)
 
 
 def run_candidates(
@@ -50,10 +57,19 @@ def run_candidates(
             else:
                 yield name, parcel, places[id(X)]
 
-    shared = cluster.share(_parcel((tables, tasks, _portable(settings))))
-    for (name, _, _), outcome in cluster.run(_run_candidate, shared, calls()):
+    def finish(name: str, outcome: Result | Exception) -> None:
         result = outcome if isinstance(outcome, Result) else failure(name, maps[name], outcome)
         finished(dataclasses.replace(result, spec=maps[name].spec, feature_map=maps[name]))
+
+    shared, lost = cluster.share(_parcel((tables, tasks, _portable(settings)))), []
+    for call, outcome in cluster.run(_run_candidate, shared, calls()):
+        if isinstance(outcome, Result):
+            finish(call[0], outcome)
+        else:
+            lost.append(call)
+    for call in lost:  # Dask blames every call on a worker that dies, so each is tried alone
+        ((_, outcome),) = cluster.run(_run_candidate, shared, [call])
+        finish(call[0], outcome)
     return unsent
 
 
@@ -63,7 +79,7 @@ def _run_candidate(shared: Parcel, call: tuple[str, Parcel, int]) -> Result:
         tables, tasks, settings = shared.open()
         result = evaluate(name, parcel.open(), tables[place], tasks, settings, 1)
     except (Exception, SystemExit) as error:
-        return failure(name, None, error)
+        return failed(name, None, error)
     return dataclasses.replace(result, feature_map=None)
 
 

@@ -232,14 +232,22 @@ def test_an_unreachable_scheduler_is_one_error(monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_no_workers_and_a_lost_scheduler(tmp_path, monkeypatch):
+def test_no_workers_a_deadly_candidate_and_a_lost_scheduler(tmp_path, monkeypatch):
+    class Deadly(fmscreen.FeatureMap):
+        def source(self, X, memory=0):
+            os._exit(1)
+
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.3)
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     local = LocalCluster(tmp_path)
     try:
         with pytest.raises(fmscreen.InputError, match=r"no workers.*dask worker tcp"):
             fmscreen.screen(MAPS, X, Y, scheduler=local.address)
-        local.fill(1)
+        local.fill(3)
+        *others, deadly = fmscreen.screen([Deadly(), *MAPS], X, Y, scheduler=local.address)
+        assert "KilledWorker" in deadly.error
+        assert findings(others) == findings(fmscreen.screen(MAPS, X, Y))
         with pytest.raises(fmscreen.InputError, match="went away"):
             fmscreen.screen(
                 MAPS, X, Y, scheduler=local.address, progress=lambda *_: local.scheduler.kill()

@@ -78,5 +78,5 @@ def every_cut(values: Floats, positive: Flags, clearance: float) -> Flags:
     low, high = np.meshgrid(values, values)
     thresholds = np.unique((low + high) / 2)[:, None]
     distances = (values - thresholds) * np.where(positive, 1, -1)
-    counted = [distances > clearance, -distances > clearance, [positive, ~positive]]
+    counted = [distances > clearance, -distances > clearance, np.array([positive, ~positive])]
     return np.unique(np.concatenate(counted), axis=0)
