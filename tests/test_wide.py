@@ -240,6 +240,17 @@ def test_narrow_and_deep_circuits_stay_on_state_vectors():
         assert isinstance(source, StateSource) and source.details["route"] == "state vectors"
 
 
+def test_a_map_that_drops_an_ancilla_keeps_its_own_width():
+    class Dropping(Gates):
+        def n_qubits(self, X):
+            return 19
+
+    X = data(200, 19)[0]
+    wider = Circuit(20)
+    wider.gates = fmscreen.feature_map(LINEAR).circuit(19).gates
+    assert Dropping(wider).source(X).space.n_qubits == 19
+
+
 def test_between_the_routes_each_axis_takes_the_cheaper():
     X, y = data(40, 16)
     light = fmscreen.min_accuracy(LINEAR, X, y, "exhaustive:max_weight=2", top=4)

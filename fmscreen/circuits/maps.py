@@ -57,8 +57,11 @@ class CircuitMap(StateMap):
         def states() -> StateSource:
             return StateSource(self.simulate, X, n_qubits, memory)
 
-        from_zero = batches and all(batch.initial is None for batch in batches)
-        source = wide_source(batches, len(X), memory, states) if from_zero else states()
+        # Cones start from |0...0>, and know nothing of ancillas that `simulate` may drop.
+        plain = batches and all(
+            batch.initial is None and batch.circuit.n_qubits == n_qubits for batch in batches
+        )
+        source = wide_source(batches, len(X), memory, states) if plain else states()
         source.details = {"route": STATES, **self.details(X), **source.details}
         return source
 
