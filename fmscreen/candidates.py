@@ -95,9 +95,12 @@ def _resolve(fmap: Any, host: Host, options: dict[str, Any]) -> list[Candidate]:
 
 def _from_spec(spec: str, host: Host, options: dict[str, Any]) -> Candidate:
     name, written = parse_spec(spec)
-    fmap = host.create("feature map", spec, options)
-    if not isinstance(fmap, FeatureMap):  # a factory may return a framework's object
-        fmap = feature_map(fmap, host)
+    try:
+        fmap = host.create("feature map", spec, options)
+        if not isinstance(fmap, FeatureMap):  # a factory may return a framework's object
+            fmap = feature_map(fmap, host)
+    except (PluginError, TypeError) as error:  # the plugin's fault, so the others still run
+        return Candidate(spec, None, error)
     fmap.name = fmap.spec = format_spec(name, {**written, **options})
     return Candidate(fmap.name, fmap)
 

@@ -15,7 +15,7 @@ from fmscreen.baselines import simple_baselines
 from fmscreen.candidates import Candidate, candidates_of, feature_map
 from fmscreen.conclusions import conclusions
 from fmscreen.errors import PluginError
-from fmscreen.evaluation import evaluate, failure
+from fmscreen.evaluation import failure
 from fmscreen.features import Features
 from fmscreen.holdout import with_holdout
 from fmscreen.ranking import Ranking
@@ -47,7 +47,7 @@ def min_accuracy(
     made, rows = feature_map(fmap, settings.host), as_rows(X)
     tasks = tasks_of(as_labels(y, len(rows)), settings.sample_weight, settings.positive)
     name = made.name or type(made).__name__
-    return evaluate(name, made, rows, tasks, settings, parallel.count_jobs(n_jobs))
+    return execution.run_single(name, made, rows, tasks, settings)
 
 
 def screen(

@@ -36,7 +36,7 @@ class Search:
         self.job = job = Job(source, seed, max_weight)
         self.sampler, self.name = sampler, name
         self.notes: list[str] = []
-        while True:
+        for _ in range(MAX_IDLE):
             self.plan = self._ask(getattr(self.sampler, "plan", lambda _: Plan()), job)
             if not isinstance(self.plan, Plan):
                 raise PluginError(f"The sampler {self.name!r} must return a Plan from plan().")
@@ -44,6 +44,8 @@ class Search:
             if self.plan.delegate is None:
                 break
             self.sampler, self.name = self.plan.delegate, self.plan.name or self.name
+        else:
+            raise PluginError(f"The sampler {self.name!r} delegates without end.")
         if job.size == job.space.size:
             job.max_weight = None
         self.budget = least(job.size, self.plan.budget) or 0

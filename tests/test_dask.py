@@ -18,8 +18,7 @@ from distributed import Client
 from sklearn.model_selection import cross_val_score
 
 import fmscreen
-from fmscreen import cluster, execution, spreading
-from fmscreen.scoring import tasks_of
+from fmscreen import cluster, spreading
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, np.pi, (80, 5))
@@ -151,8 +150,7 @@ def test_one_scan_is_spread_with_states_made_once_a_worker(
     address, small_scans_spread, tmp_path, y
 ):
     fmap = logging_map(tmp_path / "log", "zz:scale=0.5,qubits=8")
-    settings = fmscreen.Settings(scheduler=address, top=5)
-    spread = execution.run_single(fmap.name, fmap, X, tasks_of(y), settings)
+    spread = fmscreen.min_accuracy(fmap, X, y, top=5, scheduler=address)
     workers = others_in(tmp_path / "log")
     assert len(workers) == len(set(workers)) == 2
     assert spread.exact

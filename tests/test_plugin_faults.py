@@ -121,6 +121,11 @@ class Mine(fmscreen.FeatureMap):
         (sampler("yield [64]"), "sampler", "outside the range 0 to 63"),
         (sampler("yield [0.5]"), "sampler", "TypeError"),
         (sampler("yield 1 / 0"), "sampler", "ZeroDivisionError"),
+        (
+            sampler("yield [1]\n    def plan(self, job): return fmscreen.Plan(delegate=self)"),
+            "sampler",
+            "without end",
+        ),
         (offering("scorers", OVERCLAIMING), "scorer", "claimed 1"),
     ],
 )
@@ -138,6 +143,7 @@ def test_a_broken_sampler_or_scorer_certifies_nothing(install, code, option, wor
         (state_map("X[:, :2] * np.nan"), "finite"),
         (state_map("X"), "shape"),
         (state_map("__import__('sys').exit(1)"), "SystemExit"),
+        (offering("feature_maps", "def Mine(): 1 / 0"), "ZeroDivisionError"),
         (offering("feature_maps", NAN_VALUES), "NaN"),
     ],
 )
