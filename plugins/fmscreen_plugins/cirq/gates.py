@@ -27,7 +27,7 @@ _POWERS = {  # a power of this Pauli word, under so many controls
     **dict.fromkeys((cirq.XPowGate, cirq.Rx, type(cirq.X)), ("X", 0)),
     **dict.fromkeys((cirq.YPowGate, cirq.Ry, type(cirq.Y)), ("Y", 0)),
     **dict.fromkeys((cirq.ZPowGate, cirq.Rz, type(cirq.Z)), ("Z", 0)),
-    cirq.XXPowGate: ("XX", 0),
+    **dict.fromkeys((cirq.XXPowGate, cirq.MSGate), ("XX", 0)),
     cirq.YYPowGate: ("YY", 0),
     cirq.ZZPowGate: ("ZZ", 0),
     cirq.CXPowGate: ("X", 1),
@@ -36,7 +36,12 @@ _POWERS = {  # a power of this Pauli word, under so many controls
     cirq.CCZPowGate: ("Z", 2),
 }
 _CONSTANTS = {"X": constant_gate(cirq.unitary(cirq.X)), "Z": constant_gate(cirq.unitary(cirq.Z))}
-_HADAMARD = constant_gate(cirq.unitary(cirq.H))
+_HADAMARD, _SWAP = constant_gate(cirq.unitary(cirq.H)), constant_gate(cirq.unitary(cirq.SWAP))
+# With numbers as with symbols, so that all rows share one structure.
+_DECOMPOSED = (
+    *(cirq.FSimGate, cirq.PhasedFSimGate, cirq.PhasedISwapPowGate),
+    *(cirq.PhasedXPowGate, cirq.PhasedXZGate),
+)
 
 
 class Gates:
@@ -75,12 +80,18 @@ class Gates:
             writer.phase((), self._argument(gate.coefficient))
         elif isinstance(gate, cirq.IdentityGate | cirq.WaitGate):
             return
-        elif not cirq.is_parameterized(op) and len(qubits) <= MAX_MATRIX_QUBITS:
-            writer.unitary(cirq.unitary(op), qubits[::-1])
+        elif gate is cirq.SWAP:
+            writer.constant(_SWAP, qubits)
         elif isinstance(gate, cirq.HPowGate | cirq.SwapPowGate | cirq.ISwapPowGate):
             parts = gate._eigen_components()
             generator = sum((turns + gate.global_shift) * part for turns, part in parts)
             writer.evolve_matrix(generator, qubits[::-1], self.angle(gate.exponent) * -math.pi)
+        elif (
+            len(qubits) <= MAX_MATRIX_QUBITS
+            and not isinstance(gate, _DECOMPOSED)
+            and not cirq.is_parameterized(op)
+        ):
+            writer.unitary(cirq.unitary(op), qubits[::-1])
         else:
             for part in cirq.decompose_once(op):
                 self.write(part)

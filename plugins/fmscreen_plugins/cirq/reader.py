@@ -93,12 +93,20 @@ class CirqCircuit(Native):
         elif circuit.has_measurements():
             circuit = cirq.dephase_measurements(circuit)
         extra = sorted(circuit.all_qubits() - {*qubits})
-        if circuit.has_measurements() or (extra and len(extra + qubits) > MAX_DEFERRED_QUBITS):
+        left = any(_collapses(op) for op in circuit.all_operations())
+        if left or (extra and len(extra + qubits) > MAX_DEFERRED_QUBITS):
             raise InputError("The mid-circuit measurements cannot be deferred; measure less often.")
         simulator = cirq.DensityMatrixSimulator(dtype=np.complex128)
         whole = simulator.simulate(circuit, qubit_order=extra + qubits[::-1]).final_density_matrix
         shape = (2 ** len(extra), 2 ** len(qubits))
         return np.einsum("aiaj->ij", whole.reshape(*shape, *shape))
+
+
+def _collapses(op: cirq.Operation) -> bool:
+    """Whether the simulator would pick one outcome. A channel may have a key too, but is exact."""
+    return cirq.is_measurement(op) and not isinstance(
+        op.gate, cirq.KrausChannel | cirq.MixedUnitaryChannel
+    )
 
 
 def _qubits(labels: Labels) -> list[Any]:

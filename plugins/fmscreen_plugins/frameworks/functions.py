@@ -4,12 +4,14 @@ import contextlib
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from fmscreen import Angle, Floats, InputError, require
+from fmscreen.circuits import TracingError
 from fmscreen_plugins.frameworks import comes_from, load
 from fmscreen_plugins.frameworks.binding import names_in, numbers_in, take
 from fmscreen_plugins.frameworks.maps import FrameworkMap
@@ -104,7 +106,8 @@ class FunctionMap(FrameworkMap):
         return chosen
 
     def trace(self, n_features: int) -> Native:
-        native = self.bind(np.array(Angle.inputs(n_features), object).view(TracedRow))
+        with _no_caught_branches():
+            native = self.bind(np.array(Angle.inputs(n_features), object).view(TracedRow))
         if native.framework != "pennylane" or native.mixed:
             raise InputError("Only a PennyLane function that prepares a pure state is traced.")
         return native
@@ -136,6 +139,26 @@ class FunctionMap(FrameworkMap):
             f"{type(made).__name__}, not a Qiskit or Cirq circuit. If it calls a QNode, pass the "
             "QNode itself, with weights=... for its other arguments."
         )
+
+
+@contextlib.contextmanager
+def _no_caught_branches() -> Iterator[None]:
+    """Raise if code asked for an angle's value, even if it caught the error and went on."""
+    raised: list[BaseException] = []
+
+    def watch(frame: FrameType, event: str, detail: Any) -> Any:
+        if event == "exception" and isinstance(detail[1], TracingError):
+            raised.append(detail[1])
+        return watch if frame.f_code.co_filename == Angle.apply.__code__.co_filename else None
+
+    previous = sys.gettrace()
+    sys.settrace(watch)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+    if raised:
+        raise raised[0]
 
 
 def _labels(wires: Any) -> Any:

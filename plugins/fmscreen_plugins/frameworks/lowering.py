@@ -79,12 +79,13 @@ def _angles(gates: list[Gate]) -> list[Any]:
 
 
 def _same_gates(gates: list[Gate], row: Floats, writer: Writer) -> bool:
-    theirs = writer.circuit.gates
-    if list(map(_structure, gates)) != list(map(_structure, theirs)):
+    """Whether two lists match gate for gate, up to whole turns and a global phase."""
+    ours, theirs = ([g for g in each if g.qubits] for each in (gates, writer.circuit.gates))
+    if list(map(_structure, ours)) != list(map(_structure, theirs)):
         return False
     with np.errstate(all="ignore"):
-        ours = np.array(
-            [a.substitute(row, {}) if isinstance(a, Angle) else a for a in _angles(gates)]
-        )
-    epsilon = fmscreen.simulation_epsilon(float(np.abs(ours).sum()))
-    return bool(np.abs(ours - _angles(theirs)).sum() <= epsilon / 2)
+        angles = [a.substitute(row, {}) if isinstance(a, Angle) else a for a in _angles(ours)]
+    epsilon = fmscreen.simulation_epsilon(float(np.abs(angles).sum()))
+    turns = [1 + bool(getattr(g, "controls", ())) for g in ours if not isinstance(g, Unitary)]
+    gaps = np.angle(np.exp(1j * np.subtract(angles, _angles(theirs)) / turns)) * turns
+    return bool(np.abs(gaps).sum() <= epsilon / 2)

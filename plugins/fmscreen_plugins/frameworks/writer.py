@@ -118,7 +118,7 @@ class Writer:
 
     def evolve_matrix(self, hermitian: Any, qubits: Qubits, time: AngleLike) -> None:
         """The same for a matrix: phases, in its eigenbasis."""
-        energies, basis = np.linalg.eigh(hermitian)
+        energies, basis = np.linalg.eigh(np.asarray(hermitian, complex))
         for bit in range(len(qubits)):  # the energy that each set of ones adds
             pairs = energies.reshape(-1, 2, 1 << bit)
             pairs[:, 1] -= pairs[:, 0]

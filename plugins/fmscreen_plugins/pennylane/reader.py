@@ -28,6 +28,7 @@ _CONSTANTS = {  # each with its number of controls
         *((qml.CNOT, qml.X, 1), (qml.CZ, qml.Z, 1), (qml.Toffoli, qml.X, 2)),
     )
 }
+_GENERATED = (qml.DoubleExcitationPlus, qml.DoubleExcitationMinus, qml.FermionicSWAP)
 _IDLE = (qml.Identity, qml.Barrier, qml.WireCut, qml.Snapshot)
 
 
@@ -158,6 +159,9 @@ def _write(writer: Writer, op: Any, index: dict[Any, int]) -> None:
         writer.euler(qubits, np.pi / 2, *map(real, op.data))
     elif kind is qml.GlobalPhase:
         writer.phase((), -real(op.data[0]))
+    elif kind in _GENERATED:
+        generator = qml.matrix(op.generator(), wire_order=op.wires)
+        writer.evolve_matrix(generator, qubits[::-1], -real(op.data[0]))
     elif kind in _IDLE:
         return
     elif (
@@ -199,6 +203,8 @@ def _write_composite(writer: Writer, op: Any, qubits: list[int], index: dict[Any
         and not (own and scalars and exact and op.has_decomposition)
     ):
         writer.unitary(_in_double(op).matrix(), qubits[::-1])
+    elif type(op) is qml.QubitUnitary:
+        raise UnlowerableError(f"a matrix on {len(qubits)} wires")
     elif exact and op.has_decomposition and (own or not op.has_matrix):
         for part in op.decomposition():
             _write(writer, part, index)

@@ -80,6 +80,10 @@ class RowGate(Gate):
         made = self._build([float(value) for value in self.params])
         return made.inverse() if self._inverted else made
 
+    @definition.setter
+    def definition(self, _: QuantumCircuit | None) -> None:
+        """Qiskit resets it when it binds; it is always made afresh."""
+
     def inverse(self, annotated: bool = False) -> "RowGate":
         other = copy.copy(self)
         other.params, other._inverted = list(self.params), not self._inverted
