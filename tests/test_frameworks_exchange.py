@@ -169,7 +169,8 @@ import sys, fmscreen
 fmscreen.screen(["zz", "amplitude", lambda x: 1], [[1, 2], [2, 1]], [0, 1])
 assert not {"qiskit", "pennylane", "cirq", "sympy"} & set(sys.modules)
 sys.modules.update(qiskit=None, cirq=None)
-for call in lambda: fmscreen.feature_map("c.qpy"), lambda: fmscreen.feature_map("z").export("cirq", 2):
+z = fmscreen.feature_map("z")
+for call in lambda: fmscreen.feature_map("c.qpy"), lambda: z.export("cirq", 2):
     try:
         call()
     except fmscreen.MissingExtraError as error:
@@ -177,3 +178,27 @@ for call in lambda: fmscreen.feature_map("c.qpy"), lambda: fmscreen.feature_map(
 """
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert "'fmscreen[qiskit]'" in run.stdout and "'fmscreen[cirq]'" in run.stdout, run.stderr
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_100_qubits_need_no_state_vector(framework):
+    fmap = feature_map("zz:entanglement=linear")
+    rows, axes = np.random.default_rng(3).uniform(0, 3, (4, 100)), ["X0", "Y50 Z51", "X99"]
+    back = feature_map(fmap.export(framework, 100))
+    assert_same(back.expectations(rows, axes), fmap.expectations(rows, axes))
+    assert back.details(rows)["lowering"] == "traced"
+
+
+def test_a_script_of_maps(tmp_path):
+    (tmp_path / "maps.py").write_text(
+        "import pennylane as qml\n"
+        "def turn(x, w): qml.RY(w * x[0], 0)\n"
+        "named = {'first': turn, 'second': lambda x, w: qml.RX(w * x[0], 0)}\n"
+    )
+    fmap = pickle.loads(pickle.dumps(feature_map(f"{tmp_path}/maps.py:turn:inputs=x,weights=2")))
+    assert_same(fmap.expectations(X, "Z0")[:, 0], np.cos(2 * X[:, 0]))
+    ranking = fmscreen.screen(f"{tmp_path}/maps.py:named:inputs=x,weights=2", X, [0, 1, 0])
+    assert {(result.name, result.error) for result in ranking} == {
+        ("first", None),
+        ("second", None),
+    }

@@ -6,9 +6,11 @@ import pennylane as qml
 import pytest
 import sympy
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit import ParameterVector
+from qiskit.circuit import Gate, ParameterVector, library
+from qiskit.quantum_info import DensityMatrix, SparsePauliOp
 from qiskit.transpiler import CouplingMap
-from qiskit_aer import noise
+from qiskit_aer import AerSimulator, noise
+from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 from reference import all_paulis, axis_scores
 
 import fmscreen
@@ -161,3 +163,38 @@ def test_cirq_noise_hits_idle_qubits_in_every_moment():
 def test_too_many_qubits_are_refused_at_once():
     with pytest.raises(fmscreen.TooLargeError, match="mixed states of 30 qubits"):
         feature_map(bell(30), noise_model=noise.NoiseModel()).source(X)
+
+
+def pauli_values(circuits):
+    densities = np.array([np.asarray(density) for density in circuits])
+    return np.einsum("pij,nji->np", all_paulis(2), densities).real
+
+
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
+@pytest.mark.parametrize("channel", [False, True])
+def test_awkward_instructions_against_qiskits_density_matrix(channel):
+    hidden = Gate("rx", 1, [])
+    hidden.definition = QuantumCircuit(1)
+    hidden.definition.reset(0)
+    circuit = QuantumCircuit(2)
+    circuit.initialize([0.6, 0, 0, 0.8j])
+    circuit.append(library.PauliEvolutionGate(SparsePauliOp(["XY", "IZ"]), x[0]), [1, 0])
+    circuit.append(noise.depolarizing_error(0.2, 1).to_instruction() if channel else hidden, [1])
+    circuit.cry(x[1], 0, 1)
+    expected = pauli_values(DensityMatrix(circuit.assign_parameters(row)) for row in X[:3])
+    values = feature_map(circuit).expectations(X[:3], range(16))
+    np.testing.assert_allclose(values, expected, atol=1e-10)
+
+
+def test_a_backends_noise_on_a_routed_circuit():
+    backend = FakeManilaV2()
+    noisy = noise.NoiseModel.from_backend(backend, readout_error=False)
+    routed = transpile(bell(), backend, initial_layout=[4, 2], seed_transpiler=0)
+    saving = routed.copy()
+    saving.save_density_matrix(routed.layout.final_index_layout())
+    simulator = AerSimulator(method="density_matrix", noise_model=noisy)
+    runs = (simulator.run(saving.assign_parameters(row)).result() for row in X[:2])
+    expected = pauli_values(run.data()["density_matrix"] for run in runs)
+    values = feature_map(routed, noise_model=noisy).expectations(X[:2], range(16))
+    np.testing.assert_allclose(values, expected, atol=1e-10)
+    assert np.abs(values - feature_map(routed).expectations(X[:2], range(16))).max() > 1e-3

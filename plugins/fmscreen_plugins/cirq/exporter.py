@@ -81,12 +81,8 @@ def _preparation(state: fmscreen.Complexes) -> cirq.MatrixGate:
 
 def _build(n_qubits: int, operations: list[Any], gates: Iterable[Any]) -> cirq.Circuit:
     line = cirq.LineQubit.range(n_qubits)
-    phases = []
     for gate in gates:
         if isinstance(gate, Phase):
-            if not gate.qubits:
-                phases.append(gate.angle)
-                continue
             made, qubits, controls = (
                 cirq.Z ** (gate.angle / math.pi),
                 gate.qubits[-1:],
@@ -99,8 +95,5 @@ def _build(n_qubits: int, operations: list[Any], gates: Iterable[Any]) -> cirq.C
             qubits, controls = gate.qubits[::-1], gate.controls
         made = made.controlled(len(controls)) if controls else made
         operations.append(made.on(*(line[qubit] for qubit in (*controls, *qubits))))
-    if phases:  # Z**t and rz differ by a phase; Cirq JSON has no exp for a GlobalPhaseGate
-        twice = 2 * sum(phases)
-        operations += [cirq.Z(line[0]) ** (twice / math.pi), cirq.rz(-twice)(line[0])]
     idle = set(line).difference(*(operation.qubits for operation in operations))
     return cirq.Circuit(cirq.I.on_each(sorted(idle)), operations)  # or Cirq would drop them

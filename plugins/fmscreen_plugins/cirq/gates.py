@@ -82,7 +82,7 @@ class Gates:
             return
         elif gate is cirq.SWAP:
             writer.constant(_SWAP, qubits)
-        elif isinstance(gate, cirq.HPowGate | cirq.SwapPowGate | cirq.ISwapPowGate):
+        elif isinstance(gate, cirq.EigenGate) and not isinstance(gate, _DECOMPOSED):
             parts = gate._eigen_components()
             generator = sum((turns + gate.global_shift) * part for turns, part in parts)
             writer.evolve_matrix(generator, qubits[::-1], self.angle(gate.exponent) * -math.pi)

@@ -69,7 +69,8 @@ class CirqCircuit(Native):
 
     def parameters(self) -> list[Any]:
         gates = [getattr(op.gate, "sub_gate", op.gate) for op in self.circuit.all_operations()]
-        return [math.pi * getattr(gate, "exponent", 1) for gate in gates]
+        fields = [getattr(gate, "__dict__", {}).values() for gate in gates]
+        return [math.pi * sum(abs(v) for v in each if isinstance(v, float)) for each in fields]
 
     def write(self, writer: Writer, labels: Labels) -> None:
         gates = Gates(writer, _qubits(labels), self._angles)
@@ -117,7 +118,9 @@ def _without_final_measurements(circuit: cirq.Circuit) -> cirq.Circuit:
     """Cirq's own transformer would leave an X for each bit of an invert mask."""
     if not circuit.has_measurements():
         return circuit
-    moments, busy, read = [], set(), set()
+    busy: set[cirq.Qid] = set()
+    read: set[cirq.MeasurementKey] = set()
+    moments = []
     for moment in reversed(circuit.moments):
         kept = []
         for op in moment:

@@ -1,6 +1,7 @@
 """Python functions of one row. What they are is seen from what they do when first called."""
 
 import contextlib
+import copy
 import functools
 import inspect
 import sys
@@ -69,7 +70,7 @@ class FunctionMap(FrameworkMap):
     def _choose(self, inputs: Any, weights: Any) -> list[str]:
         """The arguments that take the row. The others get their weights."""
         if isinstance(weights, Mapping):
-            self._keywords = self._keywords | dict(weights)
+            self._keywords = self._keywords | copy.deepcopy(dict(weights))
         try:
             given = self._signature.bind_partial(*self._leading, **self._keywords).arguments
         except TypeError as error:
@@ -167,7 +168,7 @@ def _labels(wires: Any) -> Any:
     if isinstance(wires, str):
         wires = [int(name) if name.isdecimal() else name for name in names_in(wires)]
         wires = wires[0] if len(wires) == 1 and isinstance(wires[0], int) else wires
-    given = range(wires) if isinstance(wires, int) else wires
+    given: Any = range(wires) if isinstance(wires, int) else wires
     labels = tuple(wire.x if comes_from(wire, "cirq", "LineQubit") else wire for wire in given)
     require(0 < len(labels) == len({*labels}), "wires", wires, "a count, or distinct labels")
     return labels

@@ -55,7 +55,8 @@ def agrees(batch: Batch, place: int, native: Native, labels: Labels) -> bool:
     """Whether a row of a batch is the map that the framework makes of that row."""
     inputs = batch.inputs[place : place + 1]
     if len(labels) > MAX_CHECKED_QUBITS:
-        return _same_gates(batch.circuit.gates, inputs[0], written(native, labels, Counter()))
+        writer = written(native, labels, Counter())
+        return _same_gates(batch.circuit.gates, list(inputs[0]), writer)
     initial = None if batch.initial is None else batch.initial[place : place + 1]
     ours, epsilon = batch.circuit.program.run(inputs, initial)
     return same_states(ours, normalised(native.state(labels))[None], epsilon)
@@ -78,7 +79,7 @@ def _angles(gates: list[Gate]) -> list[Any]:
     return [gate.angle for gate in gates if not isinstance(gate, Unitary)]
 
 
-def _same_gates(gates: list[Gate], row: Floats, writer: Writer) -> bool:
+def _same_gates(gates: list[Gate], row: list[Any], writer: Writer) -> bool:
     """Whether two lists match gate for gate, up to whole turns and a global phase."""
     ours, theirs = ([g for g in each if g.qubits] for each in (gates, writer.circuit.gates))
     if list(map(_structure, ours)) != list(map(_structure, theirs)):

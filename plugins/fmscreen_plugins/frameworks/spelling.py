@@ -1,23 +1,42 @@
 """What the exporters share: a gate list in the few gates that every framework has."""
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fmscreen import Angle, Circuit
 from fmscreen.circuits import Gate, Phase, Rotation, Unitary
 
+PHASES_SUMMED = 32  # longer sums would nest too deeply
+
 
 def plain_gates(
     circuit: Circuit, inputs: Sequence[Any], functions: Mapping[str, Callable[..., Any]]
 ) -> Iterator[Any]:
-    """The gates with `inputs` put in their angles, and every rotation on one qubit."""
-    for whole in circuit.gates:
+    """The gates with `inputs` put in their angles, every rotation on one qubit, no global phase."""
+    for whole in _without_global_phases(circuit):
         for gate in _split(whole) if isinstance(whole, Rotation) else [whole]:
             if not isinstance(gate, Unitary) and isinstance(gate.angle, Angle):
                 gate = gate._replace(angle=gate.angle.substitute(inputs, functions))
             yield gate
+
+
+def _without_global_phases(circuit: Circuit) -> Iterator[Gate]:
+    """Global phases as pairs of gates, since files and Qiskit's kernels fail on symbolic ones."""
+    angles = []
+    for gate in circuit.gates:
+        if isinstance(gate, Phase) and not gate.qubits:
+            angles.append(gate.angle)
+        elif isinstance(gate, Rotation) and not (gate.paulis.strip("I") or gate.controls):
+            angles.append(gate.angle * -0.5)
+        else:
+            yield gate
+    for first in range(0, len(angles), PHASES_SUMMED):
+        twice = 2 * functools.reduce(operator.add, angles[first : first + PHASES_SUMMED])
+        yield from (Phase((0,), twice), Rotation("Z", (0,), -twice))
 
 
 def _split(gate: Rotation) -> list[Gate]:

@@ -118,7 +118,8 @@ def _measures(op: Any) -> bool:
 def _without_final_measurements(operations: list[Any]) -> list[Any]:
     if not any(map(_measures, operations)):
         return operations
-    kept, busy, read = [], set(), set()
+    busy: set[Any] = set()
+    kept, read = [], set()
     for op in reversed(operations):
         plain = _measures(op) and not getattr(op, "reset", False) and op.postselect is None
         if isinstance(op, _IDLE) or (plain and op not in read and not busy & {*op.wires}):

@@ -105,9 +105,6 @@ def _symbolic(circuit: fmscreen.Circuit, inputs: list[Parameter]) -> QuantumCirc
 def _append(native: QuantumCircuit, gates: Any) -> QuantumCircuit:
     for gate in gates:
         if isinstance(gate, Phase):
-            if not gate.qubits:
-                native.global_phase += gate.angle
-                continue
             made, qubits, controls = (
                 library.PhaseGate(gate.angle),
                 gate.qubits[-1:],

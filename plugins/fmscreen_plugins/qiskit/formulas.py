@@ -48,10 +48,10 @@ class Formulas:
 
     def hold(self, row: Floats, values: Mapping[str, float]) -> bool:
         """Whether every angle read so far has the value that Qiskit gives it on this row."""
-        read = self._read.values()
+        read, inputs = self._read.values(), list(row)
         try:
             with np.errstate(all="ignore"):
-                ours = [a.substitute(row, {}) if isinstance(a, Angle) else a for _, a in read]
+                ours = [a.substitute(inputs, {}) if isinstance(a, Angle) else a for _, a in read]
             theirs = [e.bind_all({p: values[p.name] for p in e.parameters}) for e, _ in read]
         except (ArithmeticError, RuntimeError):
             return False

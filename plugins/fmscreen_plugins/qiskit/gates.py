@@ -86,7 +86,7 @@ def _write_composite(writer: Writer, op: Any, qubits: list[int], angle: Reading)
         writer.prepare(op.params, qubits)
     elif isinstance(op, qc.Barrier | qc.Delay):
         return
-    elif _has_matrix(op):
+    elif _has_matrix(op) and not qc.CircuitInstruction(op).is_standard_gate():
         writer.unitary(Operator(op).data, qubits)
     elif getattr(op, "definition", None) is not None:
         definition = op.definition

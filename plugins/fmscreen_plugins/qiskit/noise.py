@@ -37,7 +37,7 @@ class Aer:
         self._readout: dict[int | None, Any] = {}  # by qubit; None for all the others
         self._noisy: dict[str, set[tuple[int, ...] | None]] = {}  # where each name has errors
         for error in noise.to_dict()["errors"] if noise else ():
-            places = [tuple(qubits) for qubits in error.get("gate_qubits", ())] or [None]
+            places: list[Any] = list(map(tuple, error.get("gate_qubits", ()))) or [None]
             if error["type"] != "roerror":
                 for name in error["operations"]:
                     self._noisy.setdefault(name, set()).update(places)

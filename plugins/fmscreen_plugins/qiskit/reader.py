@@ -42,7 +42,10 @@ class QiskitCircuit(Native):
             self.steps = _without_final_measurements(list(self._opened(self.steps)))
             if aer is None:
                 self.steps = list(_without_idling(self.steps))
-                self.mixed = not all(_is_unitary(instruction) for instruction, _ in self.steps)
+                self.mixed = not all(_is_unitary(step) for step, _ in self.steps) or any(
+                    step.name in ("reset", "measure", "initialize")
+                    for step, _ in _leaves(self.steps)
+                )
         # The circuit's index of each of our qubits.
         self.order = list(range(self.width))
         if circuit.layout is not None:
@@ -56,7 +59,7 @@ class QiskitCircuit(Native):
     def _opened(self, steps: Any) -> Iterator[Step]:
         """The steps, with every instruction opened that could hide a reset or a measurement."""
         for instruction, qubits in steps:
-            op = None if instruction.is_standard_gate() else instruction.operation
+            op = _custom(instruction)
             if isinstance(op, qc.ControlFlowOp):
                 raise InputError(
                     f"The circuit has classical control flow ({op.name}), which is not computed "
@@ -93,7 +96,8 @@ class QiskitCircuit(Native):
     def state(self, labels: Labels) -> Complexes:
         place = {index: labels.index(label) for label, index in enumerate(self.order)}
         circuit = qc.QuantumCircuit(len(labels), global_phase=sum(map(float, self._phases)))
-        wires, used = circuit.qubits, set()
+        wires = circuit.qubits
+        used: set[int] = set()
         for instruction, qubits in self.steps:
             fresh = not instruction.is_standard_gate() and used.isdisjoint(qubits)
             if fresh and is_vector_preparation(instruction.operation):  # the same, unsynthesised
@@ -109,6 +113,11 @@ class QiskitCircuit(Native):
         return (circuits[0].aer or aer_for(None)).densities(circuits)
 
 
+def _custom(instruction: Any) -> Any:
+    """The operation, unless it is a standard gate, whose Python object is slow to make."""
+    return None if instruction.is_standard_gate() else instruction.operation
+
+
 def _unit(amplitudes: list[complex]) -> Complexes:
     vector = np.array(amplitudes)
     if not vector.any():
@@ -118,18 +127,13 @@ def _unit(amplitudes: list[complex]) -> Complexes:
 
 
 def _is_unitary(instruction: Any) -> bool:
-    if instruction.is_standard_gate():
-        return True
-    return isinstance(instruction.operation, qc.Gate) or not isinstance(
-        instruction.operation, qc.Instruction
-    )
+    op = _custom(instruction)
+    return isinstance(op, qc.Gate) or not isinstance(op, qc.Instruction)
 
 
 def _scale(instruction: Any) -> float:
     """How many radians a gate turns for each unit of its parameters."""
-    if instruction.is_standard_gate():
-        return 1.0
-    op = instruction.operation
+    op = _custom(instruction)
     if not isinstance(op, library.PauliEvolutionGate):
         return 1.0
     return 2 * sum(abs(term[2]) for term in terms_of(op, range(op.num_qubits)))
@@ -137,7 +141,7 @@ def _scale(instruction: Any) -> float:
 
 def _leaves(steps: Any) -> Iterator[Step]:
     for instruction, qubits in steps:
-        op = None if instruction.is_standard_gate() else instruction.operation
+        op = _custom(instruction)
         if type(op) in (qc.Gate, qc.ControlledGate) and op.definition is not None:
             yield from _leaves(steps_of(op.definition, qubits))
         else:
@@ -145,9 +149,10 @@ def _leaves(steps: Any) -> Iterator[Step]:
 
 
 def _without_final_measurements(steps: list[Step]) -> list[Step]:
-    kept, busy = [], set()
+    busy: set[int] = set()
+    kept = []
     for instruction, qubits in reversed(steps):
-        op = None if instruction.is_standard_gate() else instruction.operation
+        op = _custom(instruction)
         if not (isinstance(op, qc.Measure) and busy.isdisjoint(qubits)):
             kept.append((instruction, qubits))
             busy.update(() if isinstance(op, qc.Delay) else qubits)
@@ -158,7 +163,7 @@ def _without_idling(steps: list[Step]) -> Iterator[Step]:
     """Without noise, a delay does nothing, nor does resetting a qubit that is still |0>."""
     used: set[int] = set()
     for instruction, qubits in steps:
-        op = None if instruction.is_standard_gate() else instruction.operation
+        op = _custom(instruction)
         if not (isinstance(op, qc.Delay) or (isinstance(op, qc.Reset) and qubits[0] not in used)):
             used.update(qubits)
             yield instruction, qubits
