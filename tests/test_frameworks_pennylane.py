@@ -231,3 +231,11 @@ def test_weights():
 def test_bad_functions(function, message):
     with pytest.raises(InputError, match=message):
         feature_map(function).states(X)
+
+
+def test_weights_that_change_between_calls_are_read_again():
+    weight = [1.0]
+    fmap = feature_map(lambda x: qml.RY(weight[0] * x[0], 0))
+    for value in 1.0, 2.0:
+        weight[0] = value
+        np.testing.assert_allclose(fmap.expectations(X, "Z0")[:, 0], np.cos(value * X[:, 0]))

@@ -16,7 +16,7 @@ from fmscreen.circuits import TracingError
 from fmscreen_plugins.frameworks import comes_from, load
 from fmscreen_plugins.frameworks.binding import names_in, numbers_in, take
 from fmscreen_plugins.frameworks.maps import FrameworkMap
-from fmscreen_plugins.frameworks.native import Native
+from fmscreen_plugins.frameworks.native import LOCK, Native
 
 _reader = functools.cache(lambda framework: load(framework, "reader", "This map"))
 
@@ -105,6 +105,11 @@ class FunctionMap(FrameworkMap):
                 f"Give {self.name} its other arguments, as weights={{{rest[0]!r}: ...}}."
             )
         return chosen
+
+    def check_width(self, rows: Floats) -> Floats:
+        with LOCK:  # every call starts here, and what the function reads may have changed
+            self._forget()
+        return super().check_width(rows)
 
     def trace(self, n_features: int) -> Native:
         with _no_caught_branches():
