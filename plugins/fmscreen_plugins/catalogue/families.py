@@ -81,7 +81,7 @@ def _pauli_layer(
             # As in Qiskit, a word's last letter acts on the group's first qubit.
             acting = [(p, q) for p, q in zip(reversed(word), group, strict=True) if p != "I"]
             paulis, qubits = "".join(p for p, _ in acting), [q for _, q in acting]
-            factors = [shifted[q] for q in qubits] if len(qubits) > 1 else [x[qubits[0]]]
+            factors = [shifted[q] for q in group] if len(group) > 1 else [x[group[0]]]
             angle = functools.reduce(Angle.__mul__, factors) * alpha
             if paulis == "Z":
                 circuit.phase(qubits, angle)
