@@ -13,7 +13,13 @@ if platform.machine().lower() in ("x86_64", "amd64"):
     LEVELS["avx512"] = [*LEVELS["avx2"], "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 
 # The second flag lets butterflies and sorting networks unroll, so that they stay in registers.
-FLAGS = ["-O3", "--param=max-completely-peeled-insns=4000", "-g0", "-std=c++17"]
+FLAGS = [
+    "-O3",
+    "--param=max-completely-peeled-insns=4000",
+    "-g0",
+    "-fno-strict-aliasing",
+    "-std=c++17",
+]
 
 
 def extension(name: str, folder: str = "", flags: tuple[str, ...] = ()) -> Extension:

@@ -3,8 +3,8 @@
 A histogram shows where the best cut can lie, and only the rows there are sorted.
 """
 
-from libc.math cimport fabs
-from libc.string cimport memset
+from libc.math cimport fabs, ldexp
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from fmscreen import kernels
 
 cdef extern from "<algorithm>" namespace "std" nogil:
     void sort[Iterator, Compare](Iterator first, Iterator last, Compare less)
+    void nth_element[Iterator](Iterator first, Iterator nth, Iterator last)
+
+cdef enum:
+    SAMPLE = 32  # rows that the bins are fitted to
 
 cdef struct Entry:
     double value
@@ -28,6 +32,17 @@ cdef inline double middle(double low, double high) noexcept nogil:
     return low / 2 + high / 2
 
 
+cdef inline int64_t level(double value, const Binning* binning) noexcept nogil:
+    """A signed logarithm of the distance from the centre, read off the float's own bits."""
+    cdef double offset = value / 2 - binning.centre + 0.0  # -0.0 must share a bin with 0.0
+    cdef double raised = fabs(offset) + binning.knee
+    cdef int64_t bits, base, negative
+    memcpy(&bits, &raised, 8)
+    memcpy(&base, &binning.knee, 8)
+    memcpy(&negative, &offset, 8)
+    return ((bits - base) >> 2) ^ (negative >> 63)
+
+
 cdef class Cutter:
     """Finds cuts for one `fmscreen.Objective`. It holds scratch space: use one per thread."""
 
@@ -40,7 +55,7 @@ cdef class Cutter:
         self.weights = &weights[0]
         self.ends[0], self.ends[1], self.ends[2] = 0, objective.n_negative, size
         self.clearance = objective.clearance
-        self.n_bins = min(size // 3 + 4, 2048)
+        self.n_bins = min(size // (2 if size < 1000 else 6) + 4, 1 << 16)
         cdef int64_t[::1] memory = np.empty(6 * size + 3 * self.n_bins + 2, np.int64)
         self.memory = memory
         self.entries = &memory[0]
@@ -71,7 +86,8 @@ cdef class Cutter:
             return cut
 
         # Both rows beside the best cut lie in bins whose optimistic score reaches a known one.
-        least = max(floor, self.tally(low, high))
+        least = max(floor, self.tally(self.plan_bins(values, stride, self.n_bins, low, high),
+                                      max(fabs(low), fabs(high))))
         for b in range(self.n_bins):
             self.open[b] = least <= max(
                 self.below[0][b + 1] + self.below[1][self.n_bins] - self.below[1][b],
@@ -106,18 +122,42 @@ cdef class Cutter:
         cdef double threshold = middle(low, high)
         return high - threshold > self.clearance and threshold - low > self.clearance
 
-    cdef int64_t tally(self, double low, double high) noexcept nogil:
+    cdef Binning plan_bins(self, const double* values, Py_ssize_t stride, int n_bins, double low,
+                           double high) noexcept nogil:
+        """At most `n_bins` bins from `low` to `high`, or further if the sample goes further."""
+        cdef Binning binning = Binning(low / 2, 0, 0, 0)
+        cdef double sample[SAMPLE]
+        cdef int i
+        if self.ends[2] < 8 * SAMPLE:  # too few rows to repay a sample: even bins
+            binning.knee = high / 4 - low / 4
+        else:
+            for i in range(SAMPLE):
+                sample[i] = values[self.rows[i * self.ends[2] // SAMPLE] * stride]
+                low, high = min(low, sample[i]), max(high, sample[i])
+            nth_element(&sample[0], &sample[SAMPLE // 2], &sample[0] + <int>SAMPLE)
+            binning.centre = sample[SAMPLE // 2] / 2
+            for i in range(SAMPLE):
+                sample[i] = fabs(sample[i] / 2 - binning.centre)
+            nth_element(&sample[0], &sample[SAMPLE // 4], &sample[0] + <int>SAMPLE)
+            binning.knee = sample[SAMPLE // 4]
+        binning.knee = min(max(binning.knee, self.clearance, 1e-280), 1e280)
+        binning.lowest = level(low, &binning)
+        while (level(high, &binning) - binning.lowest) >> binning.shift >= n_bins:
+            binning.shift += 1 if binning.shift else 30
+        return binning
+
+    cdef int64_t tally(self, Binning binning, double largest) noexcept nogil:
         """Fill `bins` and the weight `below` each. Returns a score that some cut reaches."""
         cdef int n_bins = self.n_bins, side, b, skip
-        cdef double scale = (n_bins - 0.5) / max(high / 2 - low / 2, 1e-290)
-        cdef double apart = self.clearance + 1e-15 * max(fabs(low), fabs(high))
+        cdef double narrowest = ldexp(binning.knee, binning.shift - 51)
+        cdef double apart = self.clearance + 1e-15 * max(largest, binning.knee)
         cdef const double* values = self.values
         cdef int* bins = self.bins
         cdef int64_t* below
         cdef int64_t reached = 0
         cdef Py_ssize_t i
         for i in range(self.ends[2]):
-            bins[i] = <int>((values[i] / 2 - low / 2) * scale)
+            bins[i] = <int>((level(values[i], &binning) - binning.lowest) >> binning.shift)
         for side in range(2):
             below = self.below[side]
             memset(below, 0, (n_bins + 1) * sizeof(int64_t))
@@ -125,7 +165,7 @@ cdef class Cutter:
                 below[bins[i] + 1] += self.weights[i]
             for b in range(n_bins):
                 below[b + 1] += below[b]
-        skip = <int>min(apart * scale + 1.01, <double>n_bins)  # bins that span a safe gap
+        skip = <int>min(apart / narrowest + 1.01, <double>n_bins)  # bins that span a safe gap
         for side in range(2):
             for b in range(1, n_bins - skip):
                 reached = max(reached, self.below[side][b] + self.below[1 - side][n_bins]

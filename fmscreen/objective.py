@@ -7,7 +7,6 @@ import numpy as np
 from fmscreen.arrays import Flags, Floats, Indices
 
 WEIGHT_BITS = 48  # weights become integers of about this total, so that ties are exact
-_GOLDEN = np.uint32(2654435769)
 
 
 class Objective:
@@ -25,16 +24,22 @@ class Objective:
         rows: Indices | None = None,
         n_rows: int | None = None,
     ) -> None:
-        whole = np.rint(np.ldexp(weights, WEIGHT_BITS - math.frexp(weights.sum())[1]))
-        whole = np.maximum(whole, weights > 0).astype(np.int64)
-        # Negatives first, heaviest first, and otherwise spread out, since the scan starts with
-        # the first few of each class and a file may be sorted.
-        order = np.lexsort((np.arange(len(whole), dtype=np.uint32) * _GOLDEN, -whole, positive))
-        order = order[whole[order] > 0]
+        negatives, positives = np.flatnonzero(~positive), np.flatnonzero(positive)
+        order = np.concatenate((negatives, positives))
+        self.n_negative = len(negatives)
+        lightest = weights.min()
+        if lightest == weights.max() and lightest > 0:
+            self.weights = np.ones(len(order), np.int64)
+        else:
+            scaled = np.rint(np.ldexp(weights, WEIGHT_BITS - math.frexp(weights.sum())[1]))
+            whole = np.maximum(scaled, weights > 0).astype(np.int64)
+            order = order[np.lexsort((-whole[order], positive[order]))]
+            order = order[whole[order] > 0]
+            self.n_negative = len(order) - int(np.count_nonzero(positive[order]))
+            self.weights = whole[order]
+        # Negatives, then positives. The scan starts with the first, and heaviest, of each.
         self.rows: Indices = order if rows is None else rows[order]
-        self.weights = whole[order]
         self.n_rows = len(positive) if n_rows is None else n_rows
-        self.n_negative = len(order) - int(np.count_nonzero(positive[order]))
         if not 0 < self.n_negative < len(order):
             raise ValueError("Each class needs a row of positive weight.")
         self.clearance = clearance

@@ -113,9 +113,25 @@ class Source(ABC):
     def scanner(self, objective: Objective, top: int) -> PartScanner:
         """One thread's function for scanning parts."""
         kernel = kernels.active().Scanner(objective, top)
-        return lambda part, bar: self.scan_block(
-            kernel, objective, part.content, self.checked_values(part.content), bar
-        )
+
+        def scan(part: Part, bar: Found) -> list[Found]:
+            def best(axes: Sequence[int], values: Floats) -> list[Found]:
+                return self.scan_block(kernel, objective, axes, values, bar)
+
+            if (stretched := self.stretched_values(part.content)) is not None:
+                hopeful = best(part.content, stretched)
+                axes = [one.axis for one in sorted(hopeful, key=lambda one: one.order[1:])]
+                found = best(axes, self.checked_values(axes)) if axes else []
+                if [one.order for one in found] == [one.order for one in hopeful]:
+                    return found
+            return best(part.content, self.checked_values(part.content))
+
+        return scan
+
+    def stretched_values(self, axes: Sequence[int]) -> Floats | None:
+        """Optional, if cheaper than `values`: finite numbers in the same order along each axis,
+        and at least as far apart. No axis scores less on them, so they rule axes out."""
+        return None
 
     def scan_block(
         self, kernel: Any, objective: Objective, axes: Sequence[int], values: Floats, bar: Found
@@ -157,7 +173,7 @@ class MatrixSource(Source):
 
     @property
     def block_length(self) -> int:
-        return max(64, 4 * super().block_length // 64 * 64)  # a block is a view, and costs nothing
+        return max(64, 8 * super().block_length // 64 * 64)  # a block is a view, and costs nothing
 
     def values(self, axes: Sequence[int]) -> Floats:
         if isinstance(axes, range) and axes.step > 0:

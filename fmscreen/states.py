@@ -119,7 +119,8 @@ class StateSource(Source):
         if n_qubits < GROUP_BITS or self._transform_workers() < 1:
             return float("inf")
         groups = len({x >> GROUP_BITS for x in masks}) if masks else 1 << n_qubits - GROUP_BITS
-        return groups * self._bytes * 2e-10
+        # Very many rows leave the caches, and more axes come too close to the best to rule out.
+        return groups * self._bytes * 2e-10 * (1 + min(self.n_rows / 20_000, 5))
 
     def _transforms(self, masks: Sequence[int] | None, max_weight: int | None) -> bool:
         return self._transform_seconds(masks, max_weight) < super().scan_seconds(masks, max_weight)

@@ -59,6 +59,18 @@ def axis_scores(values, positive, weights=None, clearance=1e-9):
     return best / weights.sum()
 
 
+def walked_score(values, positive, weights, clearance):
+    """`axis_scores` for one axis, by sorting, for more rows than every pair would allow."""
+    order = np.argsort(values)
+    values, positive, weights = values[order], positive[order], weights[order]
+    clear = np.searchsorted(values, values + 2 * clearance, side="right")
+    best = 0
+    for above in (positive, ~positive):
+        low, high = np.cumsum(weights * ~above), np.append(0, np.cumsum(weights * above))
+        best = max(best, high[-1], (low + high[-1] - high[clear]).max())
+    return best / weights.sum()
+
+
 def ranked_axes(states, positive, weights=None, clearance=1e-9):
     """(score, label) of every axis, best first; then the lowest weight, then the lowest index."""
     n_qubits = states.shape[1].bit_length() - 1

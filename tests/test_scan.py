@@ -86,6 +86,8 @@ def test_exact_scan_matches_the_reference(level, seed, spec, n_qubits, n_rows, l
         ("angle", 7, 130, "rare"),
         ("reupload", 6, 1100, "planted"),
         ("iqp:scale=0.2", 6, 700, "random"),
+        ("efficient:reps=3", 5, 4001, "random"),
+        ("z", 5, 3000, "rare"),
     ],
 )
 def test_pruning_agrees_with_scoring_every_axis(level, spec, n_qubits, n_rows, labeling, scoring):
@@ -141,6 +143,26 @@ def test_ready_matrices_match_the_reference(level, seed, n_axes, n_rows, labelin
     assert [axis for _, axis, _, _ in best_axes(values, objective, 3)] == order[:3]
 
 
+@pytest.mark.parametrize("labeling", ["planted", "random", "rare"])
+@pytest.mark.parametrize("scoring", ["accuracy", "margin", "weighted"])
+def test_tall_matrices_match_a_sorted_walk(level, labeling, scoring):
+    rng = np.random.default_rng(4)
+    matrix = rng.normal(size=(15_001, 37)) ** rng.choice([1, 1, 7], 37)
+    matrix[:, ::5] = matrix[:, ::5].round() + 1e4
+    positive = make_labels(rng, matrix[:, 33], labeling)
+    _, weights, clearance = make_scoring(rng, positive, scoring)
+    weights = np.ones(len(matrix)) if weights is None else weights
+    scores = [reference.walked_score(axis, positive, weights, clearance) for axis in matrix.T]
+    objective = Objective(positive, weights, clearance)
+    np.testing.assert_allclose(best_cuts(matrix.T, objective)[0], scores, rtol=0, atol=1e-12)
+    order = np.argsort(-np.round(scores, 12), kind="stable")[:4]
+    expected = [
+        axis for axis in order if scores[axis] > objective.baseline / objective.total + 1e-12
+    ]
+    for layout in (matrix.T, matrix.T.copy()):
+        assert [axis for _, axis, _, _ in best_axes(layout, objective, 4)] == expected
+
+
 class IgnoresItsInput(fmscreen.CircuitMap):
     def circuit(self, n_features):
         circuit = fmscreen.Circuit(n_features)
@@ -156,6 +178,15 @@ def test_a_map_that_ignores_its_input_scores_the_majority_share(level, n_qubits)
     result = fmscreen.min_accuracy(IgnoresItsInput(), X, np.arange(101) >= 60)
     assert result.r_min == 60 / 101 and result.exact
     assert result.certificate == fmscreen.Certificate("I", 0.0, -1, 1e-9, 60, 0.0)
+
+
+def test_zero_and_negative_zero_are_one_value():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        values, positive = rng.normal(0, 0.7, (1, 300)).round(), rng.random(300) < 0.5
+        values[0, :9] = -1e-12
+        score = best_cuts(values, Objective(positive, np.ones(300), 0.0))[0]
+        assert score == reference.axis_scores(values, positive, clearance=0)
 
 
 def test_the_margin_is_the_widest_among_equal_cuts():

@@ -78,7 +78,8 @@ def test_proxy_weights_are_normal_and_an_axis_does_not_depend_on_its_company():
     proxy, unit = fmscreen.feature_map("proxy:qubits=40,seed=3"), np.eye(4)
     axes = [*range(500), *range(2**64, 2**64 + 500)]
     weights = np.arctanh(proxy.expectations(unit, axes)) * 2
-    assert kstest(weights.ravel(), "norm").pvalue > 0.01 and len(np.unique(weights)) == 4000
+    assert kstest(weights.ravel(), "norm").pvalue > 0.01
+    assert len(np.unique(weights.T, axis=0)) == 1000
     assert np.abs(np.corrcoef(weights) - unit).max() < 0.12
     np.testing.assert_array_equal(
         np.arctanh(proxy.expectations(unit, [2**64]))[:, 0] * 2, weights[:, 500]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fmscreen import kernels, parallel
+from fmscreen import kernels
 from fmscreen.arrays import Complexes, Floats
 from fmscreen.axes import set_bits
 from fmscreen.circuits.angles import AngleLike, AngleTable
@@ -73,7 +73,7 @@ class Program:
             epsilon = max(epsilon, simulation_epsilon(angle_sum, self._n_gates))
             out = states[first : first + chunk].view(float)
             program = self.n_qubits, self._steps, self._items, self._matrices
-            simulate(*program, table, out, initial is not None, parallel.checkpoint)
+            simulate(*program, table, out, initial is not None)
         return states, epsilon
 
 

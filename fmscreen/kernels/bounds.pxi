@@ -5,25 +5,36 @@
 # loses when, for every i and both signs, those errors weigh at least the budget. Rows left out
 # only add errors, so a proof on part of the rows holds for all of them.
 
-cdef struct Side:           # one class
-    Py_ssize_t size         # its rows, heaviest first
-    Py_ssize_t used         # how many of them have keys
-    const int64_t* weights
-    const int64_t* running  # running[i] is the weight of the first i rows
-    i16v* keys              # the current column
-    i16v* sorted            # and the same in ascending order; `keys` itself if weights are even
-
-
 cdef struct Proof:
     int64_t budget          # the weight of errors with which an axis loses
-    Py_ssize_t used[2]      # the rows that `partners` was worked out for
+    bint planned            # whether `partners` fits that budget and the sides' current rows
     bint possible
     Py_ssize_t count[2]
     Py_ssize_t* partners[2]  # [side][i]: the rank in the other class that row i must not exceed
 
 
+cdef inline bint is_flat(const Side* sides, float slack) noexcept nogil:
+    """Whether, in every lane, no threshold could get any two rows of opposite classes right."""
+    cdef i16v least = sides[0].sorted[0], most = least
+    cdef i32v holds[2]
+    cdef Py_ssize_t i
+    cdef int side
+    hold_all(holds)
+    require_inverted(holds, greater[i16v](most, sides[1].sorted[0]),
+                     lesser[i16v](least, sides[1].sorted[0]), slack)
+    if failing_lanes(holds):
+        return False
+    for side in range(2):
+        for i in range(sides[side].used):
+            least = lesser[i16v](least, sides[side].sorted[i])
+            most = greater[i16v](most, sides[side].sorted[i])
+    require_inverted(holds, most, least, slack)
+    return not failing_lanes(holds)
+
+
 cdef inline int64_t lightest(const Side* side, Py_ssize_t count) noexcept nogil:
-    return side.running[side.used] - side.running[side.used - count]
+    """The least weight that `count` of the sorted keys can stand for."""
+    return side.running[side.filled] - side.running[side.filled - count * side.stands_for]
 
 
 cdef void plan_proof(Proof* proof, const Side* sides, int64_t budget) noexcept nogil:
@@ -31,13 +42,11 @@ cdef void plan_proof(Proof* proof, const Side* sides, int64_t budget) noexcept n
     cdef const Side* below
     cdef Py_ssize_t i, wrong
     cdef int side
-    if (proof.budget == budget and proof.used[0] == sides[0].used
-            and proof.used[1] == sides[1].used):
+    if proof.planned and proof.budget == budget:
         return
     proof.budget = budget
-    proof.possible = True
+    proof.planned = proof.possible = True
     for side in range(2):
-        proof.used[side] = sides[side].used
         proof.possible &= lightest(sides + side, sides[side].used) >= budget
     for side in range(2 * proof.possible):
         above = sides + side
@@ -87,7 +96,7 @@ cdef inline void weigh(const Side* side, int shift, i16v low, i16v high, i32v* u
         lows[half] = (<i32v>low << 16 * (1 - half)) | 0xFFFF
         highs[half] = (<i32v>high << 16 * (1 - half)) & ~0xFFFF
         under[half] = over[half] = zero_i32()
-    for row in range(side.used):
+    for row in range(side.filled):
         weight = <int32_t>(side.weights[row] >> shift)
         for half in range(2):
             key = <i32v>side.keys[row] << 16 * (1 - half)

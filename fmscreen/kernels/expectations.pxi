@@ -36,7 +36,7 @@ cdef void axis_values(const double* states, Py_ssize_t width, Py_ssize_t n_rows,
         for i in range(count):
             at = insert_zero(i, pivot)
             for j in range(ROWS_AT_ONCE):
-                sums[j] = sums[j] + (rows[j][at] * signs[parity(at & block_z)]) * xor_lanes[f64v](
+                sums[j] = sums[j] + (rows[j][at] * signs[parity(at & block_z)]) * xor_lanes_f64(
                     rows[j][at ^ partner], flip)
         for j in range(ROWS_AT_ONCE):
             sums[j] = sums[j] * factors

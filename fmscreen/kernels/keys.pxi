@@ -4,6 +4,10 @@
 # half of the values packed, and its odd lanes from the second. Lane numbers in a `lanes` bit mask
 # count the values in their packed order.
 
+ctypedef fused real_v:
+    f32v
+    f64v
+
 
 cdef inline i16v pack(f32v first, f32v second) noexcept nogil:
     return <i16v>((<u32v>first >> 16) | (<u32v>second & <uint32_t>0xFFFF0000U))
@@ -59,17 +63,15 @@ cdef inline void hold_all(i32v* holds) noexcept nogil:
 
 
 cdef inline uint32_t failing_lanes(const i32v* holds) noexcept nogil:
-    cdef uint32_t lanes = 0
-    cdef int lane
-    for lane in range(F32_LANES):
-        lanes |= ((~lane_i32(holds[0], lane) & (<uint32_t>1 << lane))
-                  | (~lane_i32(holds[1], lane) & (<uint32_t>1 << F32_LANES << lane)))
-    return lanes
+    return lane_bits(~holds[0]) | lane_bits(~holds[1]) << F32_LANES
 
 
 cdef void pack_row(i16v* keys, const double* matrix, Py_ssize_t row, Py_ssize_t centre,
-                   Py_ssize_t stride, Py_ssize_t n_axes) noexcept nogil:
-    """Keys for one row of a matrix, less the row at `centre`, so that offsets cost no bits."""
+                   Py_ssize_t later, Py_ssize_t stride, Py_ssize_t n_axes) noexcept nogil:
+    """Keys for one row of a matrix, less the row at `centre`, so that offsets cost no bits.
+
+    The row at `later` is prefetched.
+    """
     cdef f64v v[4]
     cdef const double* at
     cdef Py_ssize_t column, lane, count
@@ -78,6 +80,7 @@ cdef void pack_row(i16v* keys, const double* matrix, Py_ssize_t row, Py_ssize_t 
         count = min(<Py_ssize_t>KEY_LANES, n_axes - column * KEY_LANES)
         if stride == 1 and count == KEY_LANES:
             for lane in range(4):
+                prefetch(<const f64v*>(at + later) + lane, 0, 2)
                 v[lane] = (<const f64v*>(at + row))[lane] - (<const f64v*>(at + centre))[lane]
         else:
             v[0] = v[1] = v[2] = v[3] = zero_f64()

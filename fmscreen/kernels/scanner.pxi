@@ -3,7 +3,7 @@
 
 from libc.math cimport fabs, sqrt
 
-from fmscreen.cuts cimport Cut, Cutter
+from fmscreen.cuts cimport Cut
 
 
 cdef struct Leader:
@@ -12,7 +12,9 @@ cdef struct Leader:
 
 
 cdef enum:
-    TILES_IN_DOUBLE = 12  # how long to stay in float64 once float32 proves too coarse
+    VECTORS_PER_CHECK = 1 << 22
+    MAX_BLURRED = 6       # axes of a tile scored in vain before float32 counts as too coarse
+    TILES_IN_DOUBLE = 8   # how long then to stay in float64, at first; it doubles each time
 
 
 cdef inline bint precedes(int64_t score, uint64_t rank, const Leader* other) noexcept nogil:
@@ -26,6 +28,9 @@ cdef class Scanner:
     """
 
     cdef list owner
+    cdef object error
+    cdef bint stopped
+    cdef Py_ssize_t work
     cdef Cutter cutter
     cdef Side sides[2]
     cdef Proof proofs[2]  # that an axis cannot win, and that it cannot even tie
@@ -55,7 +60,8 @@ cdef class Scanner:
     cdef const float* planes
     cdef void* transformed
     cdef double* double_planes
-    cdef int n_qubits, max_weight, in_double
+    cdef int n_qubits, bits, max_weight, in_double, next_spell, n_blurred
+    cdef public long n_exact, n_f64, n_f32, n_sorted, n_filled
     cdef uint64_t first, start, stop
     cdef Part part
 
@@ -66,10 +72,10 @@ cdef class Scanner:
         self.total = objective.total
         self.n_rows = objective.n_rows
         cdef Py_ssize_t size = self.cutter.ends[2], i
-        cdef Py_ssize_t room = size + 2 * RUN + 2
-        cdef i16v* vectors = <i16v*>reserve(self.owner, 2 * room * VECTOR_BYTES)
+        cdef Py_ssize_t room = 2 * (size + RUN)
+        cdef i16v* vectors = <i16v*>reserve(self.owner, (room + size) * VECTOR_BYTES)
         cdef int64_t* numbers = <int64_t*>reserve(
-            self.owner, 8 * (3 * room + self.n_rows) + top * sizeof(Leader))
+            self.owner, 8 * (3 * size + 6 + self.n_rows) + top * sizeof(Leader))
         cdef Side* side
         for c in range(2):
             side = &self.sides[c]
@@ -79,8 +85,8 @@ cdef class Scanner:
         for c in range(2):
             side = &self.sides[c]
             side.sorted = vectors
-            side.keys = vectors + room * self.uneven
-            vectors += side.size + RUN + 1
+            side.keys = vectors + (<Py_ssize_t>1 << sort_bits(side.size))
+            vectors = side.keys + side.size
             side.running = numbers
             numbers[0] = 0
             for i in range(side.size):
@@ -98,11 +104,14 @@ cdef class Scanner:
         self.n_axes = values.shape[0]
         if not self.n_axes:
             return []
-        self.begin(values.shape[1], (min(width, self.n_axes) + KEY_LANES - 1) // KEY_LANES,
+        cdef bint tall = self.cutter.ends[2] >= TALL_ROWS
+        self.begin(values.shape[1], 0 if tall else (min(width, self.n_axes) - 1) // KEY_LANES + 1,
                    bar_score, bar_rank)
         self.matrix = &values[0, 0]
         self.axis_stride = values.strides[0] // 8
         self.row_stride = values.strides[1] // 8
+        if tall:
+            return self.scan_tall()
         self.single = False
         self.set_slack(self.cutter.clearance)
         with nogil:
@@ -115,6 +124,25 @@ cdef class Scanner:
                 self.first += width
         return self.found()
 
+    cdef list scan_tall(self):
+        """Bound every axis, then score them from the most promising down."""
+        cdef int32_t[::1] tables = np.empty(2 * HISTOGRAM_AXES * HISTOGRAM_PITCH, np.int32)
+        cdef int64_t[::1] bounds = np.empty(self.n_axes, np.int64)
+        cdef int shift = max(highest_bit(self.total) - 28, 0)
+        cdef Py_ssize_t axis = 0
+        with nogil:
+            while axis < self.n_axes:
+                bound_axes(self.cutter, self.matrix + axis * self.axis_stride, self.row_stride,
+                           self.axis_stride, min(<Py_ssize_t>HISTOGRAM_AXES, self.n_axes - axis),
+                           shift, &tables[0], &bounds[axis])
+                axis += HISTOGRAM_AXES
+        for axis in np.argsort(-bounds.base):
+            if precedes(bounds[axis], axis, &self.bar):
+                checkpoint()
+                with nogil:
+                    self.score(self.matrix + axis * self.axis_stride, self.row_stride, axis)
+        return self.found()
+
     def scan_states(self, const double[:, ::1] states, const float[::1] planes, bint real,
                     const uint64_t[:, ::1] ranges, int max_weight, int64_t bar_score,
                     uint64_t bar_rank):
@@ -125,7 +153,7 @@ cdef class Scanner:
         cdef Py_ssize_t size = states.shape[1] // 2, i
         self.begin(states.shape[0], size // 2, bar_score, bar_rank)
         if self.transformed == NULL or highest_bit(size) != self.n_qubits:
-            self.transformed = reserve(self.owner, size * VECTOR_BYTES)
+            self.transformed = reserve(self.owner, (size + 16) * VECTOR_BYTES)
             self.double_planes = <double*>reserve(self.owner, 2 * size * sizeof(double))
         self.matrix = NULL
         self.states = &states[0, 0]
@@ -149,7 +177,21 @@ cdef class Scanner:
             self.live = <uint32_t*>reserve(self.owner, columns * sizeof(uint32_t))
             self.capacity = columns
 
+    cdef inline bint interrupted(self, Py_ssize_t vectors) noexcept nogil:
+        """Count work, and now and then let Python raise. `found` raises it again."""
+        self.work += vectors
+        if self.work > VECTORS_PER_CHECK and not self.stopped:
+            self.work = 0
+            with gil:
+                try:
+                    checkpoint()
+                except BaseException as error:
+                    self.error, self.stopped = error, True
+        return self.stopped
+
     cdef list found(self):
+        if self.stopped:
+            raise self.error
         return [(self.leaders[i].cut.score, self.leaders[i].rank, self.leaders[i].cut.threshold,
                  self.leaders[i].cut.sign) for i in range(self.n_leaders)]
 
@@ -170,18 +212,22 @@ cdef class Scanner:
         if self.in_double:
             self.in_double -= 1
         elif self.scan_masks(first, part, True):
+            self.next_spell = 0
             return
         else:
-            self.in_double = TILES_IN_DOUBLE
+            self.in_double = self.next_spell = max(2 * self.next_spell, <int>TILES_IN_DOUBLE)
         self.scan_masks(first, part, False)
         self.scan_masks(first + F64_LANES, part, False)
 
     cdef bint scan_masks(self, uint64_t first, Part part, bint single) noexcept nogil:
         cdef int halved = part != WHOLE
-        self.first, self.part, self.single = first, part, single
+        self.first, self.part, self.single, self.n_blurred = first, part, single, 0
+        self.bits = self.n_qubits - halved - lowest_bit(F32_LANES if single else F64_LANES)
+        self.n_f32 += single
+        self.n_f64 += not single
         self.columns = (<Py_ssize_t>1 << (self.n_qubits - halved)) // (2 if single else 4)
         self.least_rank = <uint64_t>popcount(first) << INDEX_BITS | pauli_index(first, 0)
-        self.set_slack((self.cutter.clearance - transform_error(self.n_qubits, single))
+        self.set_slack((self.cutter.clearance - transform_error(self.n_qubits, single, part))
                        / (1 + halved))
         return self.scan_tile()
 
@@ -193,7 +239,7 @@ cdef class Scanner:
         if not precedes(self.total, self.least_rank, &self.bar):
             return True
         self.pitch = self.columns | 1  # odd, so that a column spreads over the cache's sets
-        self.sides[0].used = self.sides[1].used = 0
+        self.sides[0].filled = self.sides[1].filled = 0
         for column in range(self.columns):
             self.live[column] = <uint32_t>((<uint64_t>1 << KEY_LANES) - 1)
         while left:
@@ -201,6 +247,8 @@ cdef class Scanner:
             left = 0
             for column in range(self.columns):
                 if self.live[column]:
+                    if self.interrupted(self.sides[0].filled + self.sides[1].filled):
+                        return True
                     self.live[column] = self.sift(column)
                     if complete and not self.settle(column):
                         return False
@@ -215,11 +263,12 @@ cdef class Scanner:
         return True
 
     cdef bint choose_rows(self, int effort) noexcept nogil:
-        """Give keys to enough rows for a typical axis to lose. True once all rows have them."""
+        """Give keys to enough rows for a typical axis to lose. True once every row is sorted."""
         cdef int64_t budget = self.total - self.bar.cut.score + 1
         cdef Side* side
-        cdef Py_ssize_t wanted, slot, needed
+        cdef Py_ssize_t wanted, slot, needed, stop
         cdef bint complete = True
+        cdef bint again = self.sides[0].filled + self.sides[1].filled == self.cutter.ends[2]
         cdef int c
         for c in range(2):
             side = &self.sides[c]
@@ -227,57 +276,60 @@ cdef class Scanner:
             while needed < side.size and side.running[needed] < budget:
                 needed += 1
             wanted = <Py_ssize_t>min((needed + 3 * sqrt(needed) + 2) * 1.25 ** effort, side.size)
-            wanted = max((wanted + RUN - 1) // RUN * RUN, side.used)
+            wanted = max((wanted + RUN - 1) // RUN * RUN, side.filled)
             if wanted * 8 > side.size * 7:
                 wanted = side.size
-            for slot in range(self.cutter.ends[c] + side.used, self.cutter.ends[c] + wanted):
-                self.fill(self.keys + slot * self.pitch, self.cutter.rows[slot])
-            side.used = wanted
-            complete &= wanted == side.size
+            stop = self.cutter.ends[c] + wanted
+            for slot in range(self.cutter.ends[c] + side.filled, stop):
+                if self.interrupted(self.columns):
+                    return False
+                self.fill(slot, stop - 1 - slot)
+            side.filled = wanted
+            thin(side, needed, again)
+            self.proofs[c].planned = False
+            complete &= side.used == side.size
         return complete
 
-    cdef void fill(self, i16v* keys, Py_ssize_t row) noexcept nogil:
+    cdef void fill(self, Py_ssize_t slot, Py_ssize_t following) noexcept nogil:
+        """Keys for one row. The next rows, of which there are `following`, are prefetched."""
+        cdef const Py_ssize_t* rows = self.cutter.rows + slot
+        cdef i16v* keys = self.keys + slot * self.pitch
         cdef Py_ssize_t size = <Py_ssize_t>1 << self.n_qubits
-        cdef int bits = self.n_qubits - (self.part != WHOLE)
+        self.n_filled += self.columns
         if self.matrix:
-            pack_row(keys, self.matrix + self.first * self.axis_stride, row * self.row_stride,
-                     self.cutter.rows[0] * self.row_stride, self.axis_stride,
+            pack_row(keys, self.matrix + self.first * self.axis_stride, rows[0] * self.row_stride,
+                     self.cutter.rows[0] * self.row_stride,
+                     rows[min(following, 4)] * self.row_stride, self.axis_stride,
                      min(self.columns * KEY_LANES, self.n_axes - <Py_ssize_t>self.first))
-        elif self.single:
-            transform(<f32v*>self.transformed, bits - lowest_bit(F32_LANES),
-                      <const f32v*>(self.planes + 2 * size * row), size // F32_LANES, 0,
-                      self.first // F32_LANES, self.part)
-            pack_all(keys, <const f32v*>self.transformed, self.columns)
+            return
+        cdef int lanes = F32_LANES if self.single else F64_LANES
+        cdef Tile tile = Tile(self.double_planes, size // lanes, 0, self.first // lanes, self.part)
+        if self.single:
+            tile.state = self.planes + 2 * size * rows[0]
+            tile.ahead = (rows[following > 0] - rows[0]) * 2 * size * sizeof(float)
+            transform(keys, <f32v*>self.transformed, self.bits, &tile)
         else:
-            split_planes(self.double_planes, self.states + 2 * size * row, size)
-            transform(<f64v*>self.transformed, bits - lowest_bit(F64_LANES),
-                      <const f64v*>self.double_planes, size // F64_LANES, 0,
-                      self.first // F64_LANES, self.part)
-            pack_all(keys, <const f64v*>self.transformed, self.columns)
+            split_planes(<f64v*>self.double_planes, self.states + 2 * size * rows[0], size)
+            tile.ahead = (<const char*>(self.states + 2 * size * rows[following > 0])
+                          - <const char*>self.double_planes)
+            transform(keys, <f64v*>self.transformed, self.bits, &tile)
 
     cdef uint32_t sift(self, Py_ssize_t column) noexcept nogil:
         """Sort a column, and return its lanes that may still beat the bar."""
         cdef const i16v* keys
         cdef Side* side
-        cdef Py_ssize_t i, pitch = self.pitch
-        cdef i16v key, least = ordered(self.keys[column]), most = least
-        cdef i32v flat[2]
         cdef int c
         for c in range(2):
             side = &self.sides[c]
-            keys = self.keys + self.cutter.ends[c] * pitch + column
-            for i in range(side.used):
-                prefetch(keys + i * pitch + 1)
-                key = side.sorted[i] = ordered(keys[i * pitch])
-                least = lesser[i16v](least, key)
-                most = greater[i16v](most, key)
+            keys = self.keys + self.cutter.ends[c] * self.pitch + column
+            take_keys(side, keys, self.pitch)
             if self.uneven:
-                memcpy(side.keys, side.sorted, side.used * VECTOR_BYTES)
-        hold_all(flat)
-        require_inverted(flat, most, least, self.slack)
-        if failing_lanes(flat):  # constant axes, common in shallow maps, are sorted enough
+                gather(side.keys, keys, self.pitch, side.filled)
+        # Constant axes, which are common in shallow maps, are sorted enough as they are.
+        if self.slack <= 0 or not is_flat(self.sides, self.slack):
             for c in range(2):
                 sort_keys(self.sides[c].sorted, self.sides[c].used)
+                self.n_sorted += self.sides[c].used
         return self.contenders(column, self.live[column])
 
     cdef uint32_t contenders(self, Py_ssize_t column, uint32_t lanes) noexcept nogil:
@@ -310,10 +362,11 @@ cdef class Scanner:
     cdef bint identify(self, Py_ssize_t position, uint64_t* rank) noexcept nogil:
         """The rank of the axis at a position in the tile. False if it was not asked for."""
         cdef int lanes = F32_LANES if self.single else F64_LANES, pivot
-        cdef uint64_t x = self.first + position % lanes, z = position // lanes
+        cdef uint64_t x = self.first + position % lanes, z
         if self.matrix:
             rank[0] = self.first + position
             return rank[0] < <uint64_t>self.n_axes
+        z = packed_z(position // lanes, self.bits, self.single)
         if self.part != WHOLE:
             pivot = highest_bit(x)
             z = insert_zero(z, pivot)
@@ -324,40 +377,43 @@ cdef class Scanner:
     cdef bint settle(self, Py_ssize_t column) noexcept nogil:
         """Score a sorted column's live lanes. Returns False if float32 proves too coarse."""
         cdef uint64_t rank
-        cdef Cut cut
         cdef int lane
-        while self.live[column]:
+        while self.live[column] and not self.interrupted(self.n_rows << self.n_qubits >> 3):
             lane = lowest_bit(self.live[column])
             self.live[column] &= self.live[column] - 1
             self.identify(column * KEY_LANES + lane, &rank)
-            if self.matrix:
-                cut = self.cutter.best(self.matrix + rank * self.axis_stride, self.row_stride,
-                                       self.bar.cut.score + (rank >= self.bar.rank))
-            else:
+            self.n_exact += 1
+            if not self.matrix:
                 axis_values(self.states, <Py_ssize_t>2 << self.n_qubits, self.n_rows, rank,
                             self.exact)
-                cut = self.cutter.best(self.exact, 1, self.bar.cut.score + (rank >= self.bar.rank))
-            if cut.sign:
-                self.admit(Leader(cut, rank))
+            if (self.score(self.matrix + rank * self.axis_stride, self.row_stride, rank)
+                    if self.matrix else self.score(self.exact, 1, rank)):
                 if self.live[column]:
                     self.live[column] = self.contenders(column, self.live[column])
             elif self.single and self.blurred():
-                return False
+                self.n_blurred += 1
+                if self.n_blurred > MAX_BLURRED:
+                    return False
         return True
 
     cdef bint blurred(self) noexcept nogil:
         """Whether many of the last axis's values were within float32's error of zero."""
-        cdef double error = 8 * transform_error(self.n_qubits, True)
+        cdef double error = 8 * transform_error(self.n_qubits, True, self.part)
         cdef Py_ssize_t row, small = 0
         for row in range(self.n_rows):
             small += fabs(self.exact[row]) < error
         return small * 16 > self.n_rows
 
-    cdef void admit(self, Leader leader) noexcept nogil:
+    cdef bint score(self, const double* values, Py_ssize_t stride, uint64_t rank) noexcept nogil:
+        """Find an axis's best cut, and make it a leader if that beats the bar."""
+        cdef int64_t floor = self.bar.cut.score + (rank >= self.bar.rank)
+        cdef Leader leader = Leader(self.cutter.best(values, stride, floor), rank)
         cdef int place
+        if not leader.cut.sign:
+            return False
         for place in range(self.n_leaders):
             if self.leaders[place].rank == leader.rank:  # its tile is being redone in float64
-                return
+                return True
         self.n_leaders = min(self.n_leaders + 1, self.top)
         place = self.n_leaders - 1
         while place and precedes(leader.cut.score, leader.rank, &self.leaders[place - 1]):
@@ -366,3 +422,4 @@ cdef class Scanner:
         self.leaders[place] = leader
         if self.n_leaders == self.top:
             self.bar = self.leaders[self.top - 1]
+        return True

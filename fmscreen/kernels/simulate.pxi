@@ -136,8 +136,8 @@ cdef inline void read_phase(lanes_t* out, const lanes_t* phases, const Item* ite
 
 
 cdef lanes_t* run_block(const Program* program, const lanes_t* phases, lanes_t* state,
-                        lanes_t* spare, lanes_t* scratch, bint prepared, Py_ssize_t* work,
-                        object checkpoint) except NULL nogil:
+                        lanes_t* spare, lanes_t* scratch, bint prepared,
+                        Py_ssize_t* work) except NULL nogil:
     """Run every step on one block. Returns whichever of `state` and `spare` holds the result.
 
     A program opens with its global phase and then a layer, which start from |0...0> unless the
@@ -191,7 +191,7 @@ cdef lanes_t* run_block(const Program* program, const lanes_t* phases, lanes_t* 
 
 def simulate(int bits, const int64_t[:, ::1] steps, const int64_t[:, ::1] items,
              const double[::1] matrices, const double[:, ::1] angles, double[:, ::1] out,
-             bint prepared, checkpoint):
+             bint prepared):
     """Write each row's state to `out`, which holds the starting states if they are `prepared`."""
     cdef Program program = Program(bits, steps.shape[0], angles.shape[0],
                                    <const Step*>&steps[0, 0], <const Item*>&items[0, 0],
@@ -217,7 +217,7 @@ def simulate(int bits, const int64_t[:, ::1] steps, const int64_t[:, ::1] items,
                 for k in range(width):
                     (<double*>(state + k))[lane] = out[min(first + lane, n_rows - 1), k]
             result = <double*>run_block[f64v](&program, <f64v*>phases, state, <f64v*>spare,
-                                              <f64v*>scratch, prepared, &work, checkpoint)
+                                              <f64v*>scratch, prepared, &work)
             write_rows(&out[first, 0], width, min(<Py_ssize_t>F64_LANES, n_rows - first), result)
             first += F64_LANES
         for row in range(0 if batched else n_rows):
@@ -225,7 +225,7 @@ def simulate(int bits, const int64_t[:, ::1] steps, const int64_t[:, ::1] items,
                 (<double*>phases)[2 * k] = cos(angles[k, row] / 2)
                 (<double*>phases)[2 * k + 1] = -sin(angles[k, row] / 2)
             result = run_block[double](&program, <double*>phases, &out[row, 0], <double*>spare,
-                                       <double*>scratch, prepared, &work, checkpoint)
+                                       <double*>scratch, prepared, &work)
             if result == spare:
                 memcpy(&out[row, 0], result, width * sizeof(double))
 

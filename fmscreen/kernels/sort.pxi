@@ -24,61 +24,70 @@ cdef inline void merge_network(i16v* v, int bits, bint mirror) noexcept nogil:
             order(v, at, at ^ ((1 << bits) - 1 if mirror and level == 0 else 1 << bit))
 
 
-cdef inline void odd_even_merge(i16v* v, int bits) noexcept nogil:
-    """Batcher's merge of every two neighbouring sorted runs into one of 2**bits."""
-    cdef int level, i, step, size = 1 << bits
-    for level in range(bits):
-        step = size >> (level + 1)
-        for i in range(RUN):
-            if (i & step != 0) == (level != 0) and i % size + step < size:
-                order(v, i, i + step)
+cdef inline void merge_four(i16v* v, int step) noexcept nogil:
+    """Batcher's odd-even merge, of two sorted halves that lie `step` apart in `v`."""
+    order(v, 0, 2 * step)
+    order(v, step, 3 * step)
+    order(v, step, 2 * step)
+
+
+cdef inline void merge_eight(i16v* v, int step) noexcept nogil:
+    cdef int i
+    merge_four(v, 2 * step)
+    merge_four(v + step, 2 * step)
+    for i in range(3):
+        order(v + step, 2 * i * step, (2 * i + 1) * step)
 
 
 cdef inline void sort_run(i16v* run) noexcept nogil:
-    cdef i16v v[RUN]
-    cdef int j
-    for j in range(RUN):
-        v[j] = run[j]
-    odd_even_merge(v, 1)
-    odd_even_merge(v, 2)
-    odd_even_merge(v, 3)
-    if RUN_BITS == 4:
-        odd_even_merge(v, 4)
-    for j in range(RUN):
-        run[j] = v[j]
-
-
-cdef inline void merge_pass(i16v* keys, Py_ssize_t count, Py_ssize_t stride, int bits,
-                            bint mirror) noexcept nogil:
-    """The top `bits` levels of a merge. keys[count], a LAST_KEY, stands for all that follow it."""
     cdef i16v v[16]
-    cdef Py_ssize_t places[16]
+    cdef int i
+    for i in range(RUN):
+        v[i] = run[i]
+    for i in range(RUN // 2):
+        order(v, 2 * i, 2 * i + 1)
+    for i in range(RUN // 4):
+        merge_four(v + 4 * i, 1)
+    for i in range(RUN // 8):
+        merge_eight(v + 8 * i, 1)
+    if RUN == 16:
+        merge_eight(v, 2)
+        merge_eight(v + 1, 2)
+        for i in range(7):
+            order(v, 2 * i + 1, 2 * i + 2)
+    for i in range(RUN):
+        run[i] = v[i]
+
+
+cdef inline void merge_pass(i16v* keys, Py_ssize_t stride, int bits, bint mirror) noexcept nogil:
+    """The top `bits` levels of a merge of stride << bits keys."""
+    cdef i16v v[16]
+    cdef i16v* upper
     cdef Py_ssize_t i
     cdef int j
     for i in range(stride):
+        upper = keys + (stride - 1 - i if mirror else i)
         for j in range(1 << bits):
-            places[j] = j * stride + (stride - 1 - i if mirror and j >> (bits - 1) else i)
-            places[j] = min(places[j], count)
-            v[j] = keys[places[j]]
+            v[j] = (upper if j >> (bits - 1) else keys + i)[j * stride]
         merge_network(v, bits, mirror)
         for j in range(1 << bits):
-            keys[places[j]] = v[j]
+            (upper if j >> (bits - 1) else keys + i)[j * stride] = v[j]
 
 
 cdef inline void merge_top(i16v* keys, Py_ssize_t count, int bits, bint mirror) noexcept nogil:
-    cdef int top = pass_bits(bits - RUN_BITS), inner = bits - top
+    # Eight strided keys at most, since more would overflow one set of the cache.
+    cdef int passes = (bits - RUN_BITS + 2) // 3, top = (bits - RUN_BITS + passes - 1) // passes
+    cdef int inner = bits - top
     cdef Py_ssize_t stride = <Py_ssize_t>1 << inner, first = 0
     if top == 1:
-        merge_pass(keys, count, stride, 1, mirror)
+        merge_pass(keys, stride, 1, mirror)
     elif top == 2:
-        merge_pass(keys, count, stride, 2, mirror)
-    elif top == 3:
-        merge_pass(keys, count, stride, 3, mirror)
+        merge_pass(keys, stride, 2, mirror)
     else:
-        merge_pass(keys, count, stride, RADIX_BITS, mirror)
+        merge_pass(keys, stride, 3, mirror)
     while first < min(count, <Py_ssize_t>1 << bits):
         if inner == RUN_BITS:
-            merge_pass(keys + first, RUN, 1, RUN_BITS, False)
+            merge_pass(keys + first, 1, RUN_BITS, False)
         else:
             finish_merge(keys + first, count - first, inner)
         first += stride
@@ -88,10 +97,23 @@ cdef void finish_merge(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
     merge_top(keys, count, bits, False)
 
 
+cdef inline void sort_small(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
+    cdef Py_ssize_t size = <Py_ssize_t>1 << bits, stop = min(count, size), first = 0
+    cdef int level
+    while first < stop:
+        sort_run(keys + first)
+        first += RUN
+    for level in range(RUN_BITS + 1, RUN_BITS + 4):
+        first = 0
+        while first + (1 << level) // 2 < stop:
+            merge_top(keys + first, stop - first, level, True)
+            first += 1 << level
+
+
 cdef void sort_block(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
     cdef Py_ssize_t half = <Py_ssize_t>1 << (bits - 1)
-    if bits == RUN_BITS:
-        sort_run(keys)
+    if bits <= RUN_BITS + 3:
+        sort_small(keys, count, bits)
         return
     sort_block(keys, count, bits - 1)
     if count > half:
@@ -99,9 +121,16 @@ cdef void sort_block(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
         merge_top(keys, count, bits, True)
 
 
-cdef inline void sort_keys(i16v* keys, Py_ssize_t count) noexcept nogil:
-    """Sort keys[:count], which must have room for RUN more."""
-    cdef Py_ssize_t padded = (count + RUN - 1) // RUN * RUN, i
-    for i in range(count, padded + 1):
+cdef inline int sort_bits(Py_ssize_t count) noexcept nogil:
+    return highest_bit(max(count, <Py_ssize_t>RUN) - 1) + 1
+
+
+cdef inline void pad_keys(i16v* keys, Py_ssize_t count) noexcept nogil:
+    """Fill keys[count:] up to a power of two, as `sort_keys` needs. Sorting leaves that in place."""
+    cdef Py_ssize_t i
+    for i in range(count, <Py_ssize_t>1 << sort_bits(count)):
         keys[i] = zero_i16() + <int16_t>LAST_KEY
-    sort_block(keys, padded, highest_bit(padded - 1) + 1)
+
+
+cdef inline void sort_keys(i16v* keys, Py_ssize_t count) noexcept nogil:
+    sort_block(keys, count, sort_bits(count))

@@ -1,6 +1,9 @@
 // Vector types as wide as the instruction set that this file is compiled for.
 #pragma once
 #include <cstdint>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #if defined(__AVX512BW__)
 #define VECTOR_BYTES 64
@@ -25,22 +28,30 @@ VECTOR(int64_t, i64v);
 template <class V> static CYTHON_INLINE V lesser(V a, V b) { return a < b ? a : b; }
 template <class V> static CYTHON_INLINE V greater(V a, V b) { return a < b ? b : a; }
 
-// Lane i of the result is lane i ^ flip of v.
-template <class V> static CYTHON_INLINE V xor_lanes(V v, int flip) {
-    decltype(v < v) from;
-    for (unsigned i = 0; i < sizeof v / sizeof v[0]; i++) from[i] = i ^ flip;
+// Lane i of the result is lane from(i) of a and b laid end to end.
+template <class V, class F> static CYTHON_INLINE V pick(V a, V b, F from) {
+    constexpr int lanes = sizeof a / sizeof a[0];
+    decltype(a < b) at = {};
+    for (int i = 0; i < lanes; i++) at[i] = from(i);
 #ifdef __clang__
     V out;
-    for (unsigned i = 0; i < sizeof v / sizeof v[0]; i++) out[i] = v[from[i]];
+    for (int i = 0; i < lanes; i++) out[i] = at[i] < lanes ? a[at[i]] : b[at[i] - lanes];
     return out;
 #else
-    return __builtin_shuffle(v, from);
+    return __builtin_shuffle(a, b, at);
 #endif
 }
+#define xor_lanes(v, flip) pick(v, v, [=](int i) { return i ^ (flip); })
+#define alternate(a, b, first) pick(a, b, [=](int i) { return 2 * i + (first); })
 
-// Two vectors of doubles as one of floats.
-static CYTHON_INLINE f32v narrow(f64v a, f64v b) {
-    typedef double wide __attribute__((vector_size(2 * VECTOR_BYTES)));
-    union { f64v halves[2]; wide whole; } both = {{a, b}};
-    return __builtin_convertvector(both.whole, f32v);
-}
+// narrow: two vectors of doubles as one of floats. lane_bits: a comparison's lanes as bits.
+#if VECTOR_BYTES == 64
+#define narrow(a, b) _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1)
+#define lane_bits(m) uint32_t(_mm512_movepi32_mask(__m512i(m)))
+#elif VECTOR_BYTES == 32
+#define narrow(a, b) _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a))
+#define lane_bits(m) uint32_t(_mm256_movemask_ps(__m256(m)))
+#else
+#define narrow(a, b) (f32v{float((a)[0]), float((a)[1]), float((b)[0]), float((b)[1])})
+#define lane_bits(m) uint32_t(((m)[0] & 1) | ((m)[1] & 2) | ((m)[2] & 4) | ((m)[3] & 8))
+#endif

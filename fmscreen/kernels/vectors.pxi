@@ -5,6 +5,8 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t, uintptr_
 
 import numpy as np
 
+from fmscreen.parallel import checkpoint
+
 cdef extern from "vectors.h" nogil:
     enum: VECTOR_BYTES
     ctypedef float f32v
@@ -16,14 +18,16 @@ cdef extern from "vectors.h" nogil:
 
     V lesser[V](V a, V b)
     V greater[V](V a, V b)
-    V xor_lanes[V](V v, int flip)
+    f32v xor_lanes_f32 "xor_lanes"(f32v v, int flip)
+    f64v xor_lanes_f64 "xor_lanes"(f64v v, int flip)
+    f64v alternate(f64v a, f64v b, int first)
     f32v narrow(f64v a, f64v b)
 
     f64v zero_f64 "f64v"()
     i32v zero_i32 "i32v"()
     i16v zero_i16 "i16v"()
     double lane_f64 "lane"(f64v v, int i)
-    int lane_i32 "lane"(i32v v, int i)
+    uint32_t lane_bits(i32v mask)
     i32v at_most_f32 "at_most"(f32v a, float b)
     i32v at_most_i32 "at_most"(i32v a, i32v b)
     i32v choose_i32 "choose"(i32v mask, i32v a, i32v b)
@@ -32,7 +36,7 @@ cdef extern from "vectors.h" nogil:
     int parity "__builtin_parityll"(uint64_t bits)
     int lowest_bit "__builtin_ctzll"(uint64_t bits)
     int leading_zeros "__builtin_clzll"(uint64_t bits)
-    void prefetch "__builtin_prefetch"(const void* address)
+    void prefetch "__builtin_prefetch"(const void* address, int for_writing, int locality)
 
 cdef enum:
     F64_LANES = VECTOR_BYTES // 8

@@ -1,7 +1,9 @@
 """Maps without a circuit: X's own columns, and the paper's random tanh projection."""
 
+import functools
 import hashlib
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -62,8 +64,8 @@ class ProxySource(Source):
         super().__init__(AxisSpace(4**qubits), len(X))
         self._X = X
         self._key = np.frombuffer(hashlib.sha256(str(seed).encode()).digest()[:8], "<u8")
-        # A weight is under 9 standard deviations, and a dot product rounds once for each term.
-        size = float(np.abs(X).sum(axis=1).max()) * 9 / np.sqrt(X.shape[1])
+        # A weight is under 5 standard deviations, and a dot product rounds once for each term.
+        size = float(np.abs(X).sum(axis=1).max()) * 5 / np.sqrt(X.shape[1])
         try:
             self._epsilon = fmscreen.simulation_epsilon(size * (1 + X.shape[1] / 8))
         except InputError:
@@ -86,15 +88,26 @@ class ProxySource(Source):
             state = self._key
             for shift in range(0, self.space.size.bit_length(), 64):
                 state = _mix(state + _STEP * np.array([(a >> shift) % _WORD for a in axes], "u8"))
-        from scipy.special import ndtri
-
         width = self._X.shape[1]
-        bits = _mix(state[:, None] + _STEP * np.arange(1, width + 1, dtype=np.uint64))
-        return ndtri(((bits >> np.uint64(12)) + 0.5) * 2.0**-52) / np.sqrt(width)
+        words = _mix(state[:, None] + _STEP * np.arange(1, (width + 7) // 4, dtype="u8"))
+        return _normal_quantiles().take(words.astype("<u8").view("<u2")[:, :width]) / np.sqrt(width)
+
+    def stretched_values(self, axes: Sequence[int]) -> Floats:
+        return (self._X @ self.directions(axes).T).T
 
     def values(self, axes: Sequence[int]) -> Floats:
-        projected = self._X @ self.directions(axes).T
-        return np.tanh(projected, out=projected).T
+        return np.tanh(self.stretched_values(axes))
+
+    @property
+    def block_length(self) -> int:
+        return max(super().block_length // 4, min(64, 8 * super().block_length))
+
+
+@functools.cache
+def _normal_quantiles() -> Floats:
+    """2**16 equally likely values of a standard normal variable."""
+    upper = np.fromiter(map(NormalDist().inv_cdf, (np.arange(2**15, 2**16) + 0.5) / 2**16), float)
+    return np.concatenate((-upper[::-1], upper))
 
 
 def _mix(words: np.ndarray) -> np.ndarray:
