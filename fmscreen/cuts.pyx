@@ -14,6 +14,9 @@ cdef extern from "<algorithm>" namespace "std" nogil:
     void sort[Iterator, Compare](Iterator first, Iterator last, Compare less)
     void nth_element[Iterator](Iterator first, Iterator nth, Iterator last)
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
 cdef enum:
     SAMPLE = 32  # rows that the bins are fitted to
 
@@ -79,6 +82,7 @@ cdef class Cutter:
         cdef int up, down, b
         cdef bint any_open = False
         for i in range(self.ends[2]):
+            prefetch(values + self.rows[min(i + 32, self.ends[2] - 1)] * stride)
             value = self.values[i] = values[self.rows[i] * stride]
             low = min(low, value)
             high = max(high, value)

@@ -23,7 +23,7 @@ SCORE_TOLERANCE = 1e-9
 
 def clearances(values: Floats, positive: Flags, threshold: float, sign: int) -> Floats:
     """y * sign * (a - threshold): how far each row lies on its own side of the threshold."""
-    return (values - threshold) * np.where(positive, sign, -sign)
+    return (values - threshold) * (positive * (2.0 * sign) - sign)
 
 
 class Judge:
@@ -137,14 +137,15 @@ class Judge:
                 f"The scorer {self.name!r} claimed {best.score:.6g} on {axis}, but the rows that "
                 f"clear its threshold by more than epsilon score {score:.6g}."
             )
-        margins = distances[counted & (task.weights > 0)]
+        weighed = counted & (task.weights > 0)
+        margin = distances.compress(weighed).min() if self.leaders and weighed.any() else 0.0
         certificate = Certificate(
             axis=axis,
             threshold=best.threshold,
             sign=best.sign,
             epsilon=self.epsilon,
             correct=int(np.count_nonzero(distances > self.epsilon)),
-            margin=float(margins.min()) if self.leaders and len(margins) else 0.0,
+            margin=float(margin),
             delta=source.delta,
             values=None if source.delta is None else values.tolist(),
         )

@@ -52,7 +52,7 @@ class Scorer:
     def score(self, counted: Flags, task: Task) -> float:
         """The objective when exactly these rows count."""
         weights = self.weights(task)
-        return float(weights[counted].sum() / weights.sum())
+        return float((weights * counted).sum() / weights.sum())
 
     def cuts(self, values: Floats, task: Task, epsilon: float) -> tuple[Floats, Floats, Floats]:
         """The best score, its threshold and its sign (+1 or -1) for each row of (axes, rows).
@@ -95,6 +95,11 @@ def _is_missing(label: Any) -> bool:
 
 def encode_labels(labels: np.ndarray) -> tuple[list[Any], Indices]:
     """The sorted classes as plain Python values, and each row's place among them."""
+    if labels.dtype.kind in "biuf":  # two classes, the usual case, need no sort
+        low, high = labels.min(), labels.max()
+        later = labels == high
+        if low != high and np.count_nonzero(later) + np.count_nonzero(labels == low) == len(labels):
+            return [low.item(), high.item()], later.astype(np.intp)
     try:
         classes = np.unique(labels)
     except TypeError:

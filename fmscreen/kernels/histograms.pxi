@@ -7,6 +7,7 @@ from fmscreen.cuts cimport Binning, Cutter
 
 cdef enum:
     TALL_ROWS = 12_000
+    RANGE_ROWS = 1024    # the sample that sets the bins' range
     HISTOGRAM_AXES = 32  # axes binned together, so that rows are read by whole cache lines
     HISTOGRAM_BINS = 4096
     HISTOGRAM_PITCH = HISTOGRAM_BINS + 16
@@ -34,15 +35,25 @@ cdef void bound_axes(Cutter cutter, const double* matrix, Py_ssize_t row_stride,
     cdef BinLanes lanes[HISTOGRAM_VECTORS]
     cdef f64v values[HISTOGRAM_VECTORS]
     cdef i64v bins[HISTOGRAM_VECTORS]
+    cdef double lows[HISTOGRAM_AXES]
+    cdef double highs[HISTOGRAM_AXES]
     cdef Binning binning
     cdef const double* row
     cdef int32_t* table
     cdef int32_t weight
     cdef Py_ssize_t slot, later
     cdef int axis, side, k
+    for axis in range(n_axes):
+        lows[axis] = highs[axis] = matrix[axis * axis_stride]
+    for slot in range(RANGE_ROWS):
+        row = matrix + cutter.rows[slot * cutter.ends[2] // RANGE_ROWS] * row_stride
+        for axis in range(n_axes):
+            lows[axis] = min(lows[axis], row[axis * axis_stride])
+            highs[axis] = max(highs[axis], row[axis * axis_stride])
     for axis in range(HISTOGRAM_AXES):
-        row = matrix + min(axis, n_axes - 1) * axis_stride
-        binning = cutter.plan_bins(row, row_stride, HISTOGRAM_BINS, row[0], row[0])
+        if axis < n_axes:
+            binning = cutter.plan_bins(matrix + axis * axis_stride, row_stride, HISTOGRAM_BINS,
+                                       lows[axis], highs[axis])
         k = axis % F64_LANES
         (<double*>&lanes[axis // F64_LANES].centre)[k] = binning.centre
         (<double*>&lanes[axis // F64_LANES].knee)[k] = binning.knee
@@ -54,7 +65,7 @@ cdef void bound_axes(Cutter cutter, const double* matrix, Py_ssize_t row_stride,
         table = tables + side * HISTOGRAM_AXES * HISTOGRAM_PITCH
         for slot in range(cutter.ends[side], cutter.ends[side + 1]):
             row = matrix + cutter.rows[slot] * row_stride
-            later = cutter.rows[min(slot + 12, cutter.ends[2] - 1)] * row_stride
+            later = cutter.rows[min(slot + 24, cutter.ends[2] - 1)] * row_stride
             weight = <int32_t>((cutter.weights[slot] - 1) >> shift) + 1
             if axis_stride != 1 or n_axes < HISTOGRAM_AXES:
                 for axis in range(n_axes):

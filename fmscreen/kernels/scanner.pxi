@@ -61,7 +61,6 @@ cdef class Scanner:
     cdef void* transformed
     cdef double* double_planes
     cdef int n_qubits, bits, max_weight, in_double, next_spell, n_blurred
-    cdef public long n_exact, n_f64, n_f32, n_sorted, n_filled
     cdef uint64_t first, start, stop
     cdef Part part
 
@@ -99,8 +98,8 @@ cdef class Scanner:
 
     def scan_matrix(self, const double[:, :] values, int64_t bar_score, uint64_t bar_rank):
         """Scan a finite (axes, rows) array. An axis's rank is its position."""
-        cdef Py_ssize_t cached = 2 ** 18 // VECTOR_BYTES // self.cutter.ends[2]
-        cdef Py_ssize_t width = KEY_LANES * max(cached, 128 // KEY_LANES)
+        # A tile's keys stay in cache if they can, but memory is slow unless rows are read at length.
+        cdef Py_ssize_t width = 64 * max(2 ** 11 // self.cutter.ends[2], 8)
         self.n_axes = values.shape[0]
         if not self.n_axes:
             return []
@@ -181,13 +180,15 @@ cdef class Scanner:
         """Count work, and now and then let Python raise. `found` raises it again."""
         self.work += vectors
         if self.work > VECTORS_PER_CHECK and not self.stopped:
-            self.work = 0
-            with gil:
-                try:
-                    checkpoint()
-                except BaseException as error:
-                    self.error, self.stopped = error, True
+            self.check()
         return self.stopped
+
+    cdef void check(self) noexcept with gil:
+        self.work = 0
+        try:
+            checkpoint()
+        except BaseException as error:
+            self.error, self.stopped = error, True
 
     cdef list found(self):
         if self.stopped:
@@ -223,8 +224,6 @@ cdef class Scanner:
         cdef int halved = part != WHOLE
         self.first, self.part, self.single, self.n_blurred = first, part, single, 0
         self.bits = self.n_qubits - halved - lowest_bit(F32_LANES if single else F64_LANES)
-        self.n_f32 += single
-        self.n_f64 += not single
         self.columns = (<Py_ssize_t>1 << (self.n_qubits - halved)) // (2 if single else 4)
         self.least_rank = <uint64_t>popcount(first) << INDEX_BITS | pauli_index(first, 0)
         self.set_slack((self.cutter.clearance - transform_error(self.n_qubits, single, part))
@@ -295,11 +294,10 @@ cdef class Scanner:
         cdef const Py_ssize_t* rows = self.cutter.rows + slot
         cdef i16v* keys = self.keys + slot * self.pitch
         cdef Py_ssize_t size = <Py_ssize_t>1 << self.n_qubits
-        self.n_filled += self.columns
         if self.matrix:
             pack_row(keys, self.matrix + self.first * self.axis_stride, rows[0] * self.row_stride,
                      self.cutter.rows[0] * self.row_stride,
-                     rows[min(following, 4)] * self.row_stride, self.axis_stride,
+                     rows[min(following, 2)] * self.row_stride, self.axis_stride,
                      min(self.columns * KEY_LANES, self.n_axes - <Py_ssize_t>self.first))
             return
         cdef int lanes = F32_LANES if self.single else F64_LANES
@@ -328,8 +326,7 @@ cdef class Scanner:
         # Constant axes, which are common in shallow maps, are sorted enough as they are.
         if self.slack <= 0 or not is_flat(self.sides, self.slack):
             for c in range(2):
-                sort_keys(self.sides[c].sorted, self.sides[c].used)
-                self.n_sorted += self.sides[c].used
+                merge_runs(self.sides[c].sorted, self.sides[c].used)
         return self.contenders(column, self.live[column])
 
     cdef uint32_t contenders(self, Py_ssize_t column, uint32_t lanes) noexcept nogil:
@@ -382,7 +379,6 @@ cdef class Scanner:
             lane = lowest_bit(self.live[column])
             self.live[column] &= self.live[column] - 1
             self.identify(column * KEY_LANES + lane, &rank)
-            self.n_exact += 1
             if not self.matrix:
                 axis_values(self.states, <Py_ssize_t>2 << self.n_qubits, self.n_rows, rank,
                             self.exact)

@@ -44,8 +44,20 @@ cdef inline void gather(i16v* out, const i16v* keys, Py_ssize_t pitch,
         out[i] = read_key(keys + i * pitch)
 
 
+cdef void gather_runs(i16v* out, const i16v* keys, Py_ssize_t pitch,
+                      Py_ssize_t count) noexcept nogil:
+    """`gather` and `sort_runs` in one, so that sorting hides the wait for memory."""
+    cdef Py_ssize_t whole = count // RUN * RUN, run
+    cdef i16v v[16]
+    for run in range(count // RUN):
+        gather(v, keys + run * RUN * pitch, pitch, RUN)
+        sort_run(out + run * RUN, v)
+    gather(out + whole, keys + whole * pitch, pitch, count - whole)
+    sort_runs(out + whole, count - whole)
+
+
 cdef void take_keys(const Side* side, const i16v* keys, Py_ssize_t pitch) noexcept nogil:
-    """Fill `sorted`, not yet in order, from a column whose rows lie `pitch` apart."""
+    """Fill `sorted`, in sorted runs, from a column whose rows lie `pitch` apart."""
     cdef i16v* out = side.sorted
     cdef i16v* run = out + (<Py_ssize_t>1 << sort_bits(side.used))
     cdef Py_ssize_t i, count, first = 0, group = side.group
@@ -62,12 +74,14 @@ cdef void take_keys(const Side* side, const i16v* keys, Py_ssize_t pitch) noexce
     elif side.run:
         while first < side.filled:
             count = min(side.run, side.filled - first)
-            gather(run, keys + first * pitch, pitch, count)
             pad_keys(run, count)
-            sort_keys(run, count)
+            gather_runs(run, keys + first * pitch, pitch, count)
+            merge_runs(run, count)
             for i in range(1, count // side.stands_for):
                 out[0] = run[i * side.stands_for]
                 out += 1
             first += count
+    if group or side.run:
+        sort_runs(side.sorted, side.used)
     else:
-        gather(out, keys, pitch, side.used)
+        gather_runs(out, keys, pitch, side.used)

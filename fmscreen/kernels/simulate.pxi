@@ -184,9 +184,14 @@ cdef lanes_t* run_block(const Program* program, const lanes_t* phases, lanes_t* 
         work[0] += <Py_ssize_t>sizeof(lanes_t) // 8 << bits
         if work[0] > WORK_PER_CHECK:
             work[0] = 0
-            with gil:
-                checkpoint()
+            check_interrupt()
     return state
+
+
+cdef int check_interrupt() except -1 with gil:
+    """Apart from its caller, which would otherwise take the GIL on every call."""
+    checkpoint()
+    return 0
 
 
 def simulate(int bits, const int64_t[:, ::1] steps, const int64_t[:, ::1] items,

@@ -39,11 +39,9 @@ cdef inline void merge_eight(i16v* v, int step) noexcept nogil:
         order(v + step, 2 * i * step, (2 * i + 1) * step)
 
 
-cdef inline void sort_run(i16v* run) noexcept nogil:
-    cdef i16v v[16]
+cdef inline void sort_run(i16v* out, i16v* v) noexcept nogil:
+    """Sort the RUN keys in `v`, which are best held in registers, into `out`."""
     cdef int i
-    for i in range(RUN):
-        v[i] = run[i]
     for i in range(RUN // 2):
         order(v, 2 * i, 2 * i + 1)
     for i in range(RUN // 4):
@@ -56,7 +54,7 @@ cdef inline void sort_run(i16v* run) noexcept nogil:
         for i in range(7):
             order(v, 2 * i + 1, 2 * i + 2)
     for i in range(RUN):
-        run[i] = v[i]
+        out[i] = v[i]
 
 
 cdef inline void merge_pass(i16v* keys, Py_ssize_t stride, int bits, bint mirror) noexcept nogil:
@@ -97,12 +95,9 @@ cdef void finish_merge(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
     merge_top(keys, count, bits, False)
 
 
-cdef inline void sort_small(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
-    cdef Py_ssize_t size = <Py_ssize_t>1 << bits, stop = min(count, size), first = 0
+cdef inline void merge_small(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
+    cdef Py_ssize_t size = <Py_ssize_t>1 << bits, stop = min(count, size), first
     cdef int level
-    while first < stop:
-        sort_run(keys + first)
-        first += RUN
     for level in range(RUN_BITS + 1, RUN_BITS + 4):
         first = 0
         while first + (1 << level) // 2 < stop:
@@ -110,14 +105,14 @@ cdef inline void sort_small(i16v* keys, Py_ssize_t count, int bits) noexcept nog
             first += 1 << level
 
 
-cdef void sort_block(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
+cdef void merge_block(i16v* keys, Py_ssize_t count, int bits) noexcept nogil:
     cdef Py_ssize_t half = <Py_ssize_t>1 << (bits - 1)
     if bits <= RUN_BITS + 3:
-        sort_small(keys, count, bits)
+        merge_small(keys, count, bits)
         return
-    sort_block(keys, count, bits - 1)
+    merge_block(keys, count, bits - 1)
     if count > half:
-        sort_block(keys + half, count - half, bits - 1)
+        merge_block(keys + half, count - half, bits - 1)
         merge_top(keys, count, bits, True)
 
 
@@ -126,11 +121,22 @@ cdef inline int sort_bits(Py_ssize_t count) noexcept nogil:
 
 
 cdef inline void pad_keys(i16v* keys, Py_ssize_t count) noexcept nogil:
-    """Fill keys[count:] up to a power of two, as `sort_keys` needs. Sorting leaves that in place."""
+    """Fill keys[count:] up to a power of two, as sorting needs, and leaves in place."""
     cdef Py_ssize_t i
     for i in range(count, <Py_ssize_t>1 << sort_bits(count)):
         keys[i] = zero_i16() + <int16_t>LAST_KEY
 
 
-cdef inline void sort_keys(i16v* keys, Py_ssize_t count) noexcept nogil:
-    sort_block(keys, count, sort_bits(count))
+cdef void sort_runs(i16v* keys, Py_ssize_t count) noexcept nogil:
+    cdef i16v v[16]
+    cdef Py_ssize_t run
+    cdef int i
+    for run in range((count + RUN - 1) // RUN):
+        for i in range(RUN):
+            v[i] = keys[run * RUN + i]
+        sort_run(keys + run * RUN, v)
+
+
+cdef inline void merge_runs(i16v* keys, Py_ssize_t count) noexcept nogil:
+    """Finish sorting padded keys whose every RUN is sorted."""
+    merge_block(keys, count, sort_bits(count))

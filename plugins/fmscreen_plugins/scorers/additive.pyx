@@ -18,10 +18,11 @@ class Accuracy(fmscreen.Scorer):
 
     def chance(self, task, n_axes, level):
         weights = self.weights(task)
-        positive, weights = task.positive[weights > 0], weights[weights > 0]
-        positives, negatives = weights[positive], weights[~positive]
-        if weights.min() == weights.max():
-            return accuracy_chance(len(positives), len(negatives), n_axes, level)
+        n_rows = np.count_nonzero(weights)
+        if np.count_nonzero(weights == weights.max()) == n_rows:
+            n_positive = np.count_nonzero(np.logical_and(weights, task.positive))
+            return accuracy_chance(n_positive, n_rows - n_positive, n_axes, level)
+        positives, negatives = (weights[(weights > 0) & (task.positive == side)] for side in (1, 0))
         even = np.ptp(positives) == 0 and np.ptp(negatives) == 0
         if even and math.isclose(positives.sum(), negatives.sum(), rel_tol=1e-12):
             return balanced_chance(len(positives), len(negatives), n_axes, level)
