@@ -67,7 +67,7 @@ cdef uint32_t unbeaten_by_rank(const Proof* proof, const Side* sides, float slac
     cdef i32v holds[2]
     cdef Py_ssize_t count, i, stride = (max(proof.count[0], proof.count[1]) + 7) // 8
     cdef int side
-    while lanes and proof.possible:
+    while lanes:
         hold_all(holds)
         for side in range(2):
             count = proof.count[side]
@@ -83,26 +83,31 @@ cdef uint32_t unbeaten_by_rank(const Proof* proof, const Side* sides, float slac
     return lanes
 
 
+cdef inline void widen(i32v* totals, i16v sums, int shift) noexcept nogil:
+    totals[0] = totals[0] + ((<i32v>sums & 0xFFFF) << shift)
+    totals[1] = totals[1] + (<i32v>sums >> 16 << shift)
+
+
 cdef inline void weigh(const Side* side, int shift, i16v low, i16v high, i32v* under,
                        i32v* over) noexcept nogil:
-    """Each lane's weight of keys at most `low`, and at least `high`, in units of 2**shift."""
-    cdef i32v lows[2]
-    cdef i32v highs[2]
-    cdef i32v key
-    cdef int32_t weight
-    cdef Py_ssize_t row
-    cdef int half
-    for half in range(2):
-        lows[half] = (<i32v>low << 16 * (1 - half)) | 0xFFFF
-        highs[half] = (<i32v>high << 16 * (1 - half)) & ~0xFFFF
-        under[half] = over[half] = zero_i32()
-    for row in range(side.filled):
-        weight = <int32_t>(side.weights[row] >> shift)
-        for half in range(2):
-            key = <i32v>side.keys[row] << 16 * (1 - half)
-            under[half] = choose_i32(at_most_i32(key, lows[half]), under[half] + weight,
-                                     under[half])
-            over[half] = choose_i32(at_most_i32(highs[half], key), over[half] + weight, over[half])
+    """Each lane's weight of keys at most `low`, and at least `high`, in units of 2**shift.
+
+    Weights are rounded down, which can only weaken a proof.
+    """
+    cdef i16v key, below, above
+    cdef int16_t weight
+    cdef Py_ssize_t first, row
+    cdef int coarse
+    under[0] = under[1] = over[0] = over[1] = zero_i32()
+    for first in range(0, side.filled, 64):  # 64 weights of nine bits add up within a key's lane
+        coarse = max(highest_bit(side.weights[first]) - 8, shift)
+        below = above = zero_i16()
+        for row in range(first, min(first + 64, side.filled)):
+            key, weight = side.keys[row], <int16_t>(side.weights[row] >> coarse)
+            below = choose_i16(at_most_i16(key, low), below + weight, below)
+            above = choose_i16(at_most_i16(high, key), above + weight, above)
+        widen(under, below, coarse - shift)
+        widen(over, above, coarse - shift)
 
 
 cdef uint32_t unbeaten_by_weight(const Side* sides, int64_t budget, float slack,

@@ -6,7 +6,7 @@ from libc.string cimport memset
 from fmscreen.cuts cimport Binning, Cutter
 
 cdef enum:
-    TALL_ROWS = 12_000
+    TALL_ROWS = 8000
     RANGE_ROWS = 1024    # the sample that sets the bins' range
     HISTOGRAM_AXES = 32  # axes binned together, so that rows are read by whole cache lines
     HISTOGRAM_BINS = 4096

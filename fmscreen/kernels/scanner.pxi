@@ -347,14 +347,18 @@ cdef class Scanner:
 
     cdef uint32_t unbeaten(self, uint32_t lanes, bint ties) noexcept nogil:
         cdef int64_t budget = self.total - self.bar.cut.score + ties
-        cdef Py_ssize_t n_cuts = 6, used = max(self.sides[0].used, self.sides[1].used)
+        cdef Py_ssize_t most_cuts = min(2 * max(self.sides[0].used, self.sides[1].used), 200)
+        cdef Py_ssize_t n_cuts = min(2 + self.total * 3 // max(2 * self.total - 4 * budget, 1),
+                                     most_cuts)
         plan_proof(&self.proofs[ties], self.sides, budget)
-        lanes = unbeaten_by_rank(&self.proofs[ties], self.sides, self.slack, lanes)
-        while (lanes and self.uneven and self.proofs[ties].possible
-               and n_cuts <= min(3 * used, 200)):
+        if not self.proofs[ties].possible:
+            return lanes
+        while self.uneven and n_cuts <= most_cuts:  # more cuts the nearer the budget is to half
             lanes &= unbeaten_by_weight(self.sides, budget, self.slack, n_cuts)
+            if not lanes:
+                break
             n_cuts *= 3
-        return lanes
+        return unbeaten_by_rank(&self.proofs[ties], self.sides, self.slack, lanes)
 
     cdef bint identify(self, Py_ssize_t position, uint64_t* rank) noexcept nogil:
         """The rank of the axis at a position in the tile. False if it was not asked for."""

@@ -30,6 +30,8 @@ cdef extern from "vectors.h" nogil:
     uint32_t lane_bits(i32v mask)
     i32v at_most_f32 "at_most"(f32v a, float b)
     i32v at_most_i32 "at_most"(i32v a, i32v b)
+    i16v at_most_i16 "at_most"(i16v a, i16v b)
+    i16v choose_i16 "choose"(i16v mask, i16v a, i16v b)
     i32v choose_i32 "choose"(i32v mask, i32v a, i32v b)
 
     int popcount "__builtin_popcountll"(uint64_t bits)

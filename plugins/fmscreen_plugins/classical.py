@@ -100,7 +100,7 @@ class ProxySource(Source):
 
     @property
     def block_length(self) -> int:
-        return max(super().block_length // 4, min(64, 8 * super().block_length))
+        return max(super().block_length // 4, min(32, 4 * super().block_length))
 
 
 @functools.cache
