@@ -31,12 +31,13 @@ def source_of(fmap: FeatureMap, X: Floats, settings: Settings) -> Source:
 
 
 def plan(
-    fmap: FeatureMap, X: Floats, n_tasks: int, settings: Settings
+    fmap: FeatureMap, X: Floats, tasks: list[Task], settings: Settings
 ) -> tuple[Source, list[Search]]:
     """The source and a search for each task. Nothing has been computed or spent yet."""
     source = source_of(fmap, X, settings)
     sampler = settings.made_sampler, settings.sampler_name, settings.random_state
-    searches = [Search(source, *sampler, settings.max_weight) for _ in range(n_tasks)]
+    sizes = sorted(task.class_sizes for task in tasks)[len(tasks) // 2]
+    searches = [Search(source, *sampler, settings.max_weight, sizes) for _ in tasks]
     # Each task may ask for other axes: even a uniform draw depends on how many the scores call for.
     source.reserve(min(searches[0].job.size, sum(search.budget for search in searches)))
     return source, searches
@@ -46,7 +47,7 @@ def evaluate(
     name: str, fmap: FeatureMap, X: Floats, tasks: list[Task], settings: Settings, jobs: int
 ) -> Result:
     """Search every task on one source, so that states are computed once."""
-    source, searches = plan(fmap, X, len(tasks), settings)
+    source, searches = plan(fmap, X, tasks, settings)
     pairs = []
     for task, search in zip(tasks, searches, strict=True):
         judge = Judge(source, task, settings.made_scorer, settings.scorer_name, settings.top)

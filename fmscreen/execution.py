@@ -57,7 +57,9 @@ def run_all(
         if cluster:
             few = len(left) < sum(cluster.workers().values())
             large = {
-                one[0]: one for one in left if few and spreading.has_large_scan(*one[1:], settings)
+                one[0]: one
+                for one in left
+                if few and spreading.has_large_scan(*one[1:], tasks, settings)
             }
             whole = [one for one in left if one[0] not in large]
             left = spreading.run_candidates(cluster, whole, tasks, settings, finish)

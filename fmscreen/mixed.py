@@ -134,5 +134,8 @@ class _LazyMatrix(MatrixSource):
     def epsilon(self) -> float:
         return self._ready.epsilon
 
+    def held_bytes(self, max_weight: int | None) -> int:
+        return self.space.size * (8 * self.n_rows + WORKING_BYTES) + CHUNK_VALUES * WORKING_BYTES
+
     def values(self, axes: Sequence[int]) -> Floats:
         return self._ready.values(axes)

@@ -86,14 +86,6 @@ def predict(model: Any, kernel: Floats) -> np.ndarray:
     return model.classes_[(decisions >= 0).astype(np.intp)]
 
 
-def train_qsvm(
-    kernel: Floats, y: Any, weights: Floats | None = None, seed: int = 0
-) -> tuple[Any, Tuning]:
-    """The SVC with the best C, fitted on every row. Drop the rows of zero weight first."""
-    tuning = tune(kernel, y, weights, seed)
-    return fit(kernel, y, tuning.C, weights), tuning
-
-
 def alignment(kernel: Floats, codes: Indices) -> float:
     """The cosine between the centred kernel and the centred kernel of the labels."""
     targets = np.eye(codes.max() + 1)[codes]

@@ -132,7 +132,7 @@ def _keys(
             continue
         try:
             X = features.for_map(fmap)
-            plan(fmap, X, len(tasks), settings)  # refuses a map too large to fingerprint
+            plan(fmap, X, tasks, settings)  # refuses a map too large to fingerprint
             fingerprint = fmap.fingerprint(X)
         except Exception:  # the run itself reports what is wrong with the candidate
             continue

@@ -37,15 +37,20 @@ class Plan:
     uniform: tuple[int, float] | None = None  # (t, delta) if it opens with t axes from `draw`
     delegate: "Sampler | None" = None  # another sampler to run instead, for this job
     name: str = ""  # a spec for the delegate, for the record
+    listed: int | None = None  # how much of the budget is lists, if scans take the rest
 
 
 class Job:
     """One search, as its sampler sees it. The host keeps it up to date."""
 
-    def __init__(self, source: Source, seed: int, max_weight: int | None) -> None:
+    def __init__(
+        self, source: Source, seed: int, max_weight: int | None, class_sizes: Sequence[int] = ()
+    ) -> None:
         self.source = source  # for its cost estimates; a sampler asks it for no values
         self.space = source.space
         self.n_rows = source.n_rows
+        # The rows in each of the two classes; with more classes, in a typical pair.
+        self.class_sizes = class_sizes or (self.n_rows // 2, (self.n_rows + 1) // 2)
         self.max_weight = max_weight  # heavier axes are out of range
         self.leaders: list[Found] = []  # the best axes so far, best first
         self.best = 0.0  # the best score so far, the constant axis included

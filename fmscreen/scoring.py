@@ -25,6 +25,12 @@ class Task:
     classes: tuple[Any, Any] = (False, True)  # the negative and the positive label
     rows: Indices | None = None  # which rows of X take part; None for all
 
+    @property
+    def class_sizes(self) -> list[int]:
+        """The rows in the smaller class, and in the larger."""
+        positives = int(np.count_nonzero(self.positive))
+        return sorted((positives, len(self.positive) - positives))
+
     def balanced_weights(self) -> Floats:
         """`weights`, rescaled so that the two classes weigh the same."""
         weights, largest = self.weights, self.weights.max()

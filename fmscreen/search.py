@@ -2,7 +2,7 @@
 
 import itertools
 import operator
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,9 +31,15 @@ class Search:
     """Planned when it is made, before any value is computed; then `run`."""
 
     def __init__(
-        self, source: Source, sampler: Sampler, name: str, seed: int, max_weight: int | None
+        self,
+        source: Source,
+        sampler: Sampler,
+        name: str,
+        seed: int,
+        max_weight: int | None,
+        class_sizes: Sequence[int] = (),
     ) -> None:
-        self.job = job = Job(source, seed, max_weight)
+        self.job = job = Job(source, seed, max_weight, class_sizes)
         self.sampler, self.name = sampler, name
         self.notes: list[str] = []
         for _ in range(MAX_IDLE):
@@ -52,7 +58,7 @@ class Search:
         if self.plan.budget is None and source.delta is not None:  # epsilon needs a real budget
             self.budget = min(self.budget, source.default_budget or UNDECLARED_BUDGET)
         if self.plan.budget is not None:
-            seconds = source.list_seconds(self.budget)
+            seconds = source.list_seconds(self.plan.listed or self.budget)
             self._require_time(min(seconds, source.scan_seconds(None, job.max_weight)), self.budget)
 
     @property

@@ -51,6 +51,7 @@ class Source(ABC):
 
     delta: float | None = None  # if values are measured: the chance that any is off by over epsilon
     default_budget: int | None = None  # the most axes that `auto` may spend, where each one costs
+    cheap_weight: int | None = None  # searches keep to this weight, and `list_seconds` assumes it
 
     def __init__(self, space: AxisSpace, n_rows: int) -> None:
         self.space = space
@@ -71,6 +72,11 @@ class Source(ABC):
         self.reserved = n_axes
 
     @property
+    def resident(self) -> bool:
+        """False if each call of `values` starts from scratch, so that few large calls are best."""
+        return True
+
+    @property
     def block_length(self) -> int:
         """How many axes to ask for at once."""
         return max(1, BLOCK_VALUES // self.n_rows)
@@ -84,6 +90,10 @@ class Source(ABC):
         if masks is None or not isinstance(self.space, PauliSpace):
             return self.list_seconds(self.space.count(max_weight))
         return self.list_seconds(len(masks) << self.space.n_qubits)
+
+    def held_bytes(self, max_weight: int | None) -> int:
+        """About what a search up to this weight keeps in memory, apart from one block of values."""
+        return 0
 
     def most_workers(self) -> int:
         """How many threads may share one scan. More than 1 needs a thread-safe `values`."""

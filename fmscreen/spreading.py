@@ -83,10 +83,10 @@ def _run_candidate(shared: Parcel, call: tuple[str, Parcel, int]) -> Result:
     return dataclasses.replace(result, feature_map=None)
 
 
-def has_large_scan(fmap: FeatureMap, X: Floats, settings: Settings) -> bool:
+def has_large_scan(fmap: FeatureMap, X: Floats, tasks: list[Task], settings: Settings) -> bool:
     """Whether a candidate plans a full scan that is worth spreading."""
     with contextlib.suppress(Exception, SystemExit):  # its run will say what is wrong
-        source, (search,) = plan(fmap, X, 1, settings)
+        source, (search, *_) = plan(fmap, X, tasks, settings)
         whole = search.budget == search.job.size and not (settings.fast or search.plan.steers)
         return whole and _is_large(source, None, search.job.max_weight)
     return False
@@ -149,7 +149,7 @@ class _Recipe:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.source = plan(self.fmap, self.X, len(self.tasks), self.settings)[0]
+        self.source = plan(self.fmap, self.X, self.tasks, self.settings)[0]
         self.epsilon = self.source.epsilon  # which simulates, before threads share the source
         self.threads = threading.Semaphore(self.source.most_workers())
         self._lock = threading.Lock()

@@ -103,8 +103,8 @@ class StateSource(Source):
 
     @property
     def block_length(self) -> int:
-        if self.resident:
-            return super().block_length
+        if self.resident:  # on very many rows, still enough axes to repay reading the states
+            return max(super().block_length, min(32, self._memory // 64 // self.n_rows))
         return max(1, self._memory // 32 // self.n_rows)  # each block simulates every row again
 
     def list_seconds(self, n_axes: int) -> float:
@@ -116,7 +116,9 @@ class StateSource(Source):
 
     def _transform_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         n_qubits = self.space.n_qubits
-        if n_qubits < GROUP_BITS or self._transform_workers() < 1:
+        # Keys are too coarse to part close rivals on very many rows; few axes are best listed.
+        narrow = n_qubits < GROUP_BITS or (n_qubits <= 5 and self.n_rows > 100_000)
+        if narrow or self._transform_workers() < 1:
             return float("inf")
         groups = len({x >> GROUP_BITS for x in masks}) if masks else 1 << n_qubits - GROUP_BITS
         # Very many rows leave the caches, and more axes come too close to the best to rule out.
@@ -128,6 +130,9 @@ class StateSource(Source):
     def scan_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         listed = super().scan_seconds(masks, max_weight)
         return min(listed, self._transform_seconds(masks, max_weight))
+
+    def held_bytes(self, max_weight: int | None) -> int:
+        return self._bytes * 7 // 2  # the states, their float32 copy, and one worker's keys
 
     def most_workers(self) -> int:
         return max(1, self._transform_workers())

@@ -18,7 +18,8 @@ LINEAR, DENSE = "zz:entanglement=linear", "zz:entanglement=full"
 def planned(spec, n_rows, n_features, **options):
     """The source and the search, before anything is computed."""
     X = data(n_rows, n_features)[0]
-    source, (search,) = plan(fmscreen.feature_map(spec), X, 1, Settings(**options))
+    task = fmscreen.Task(np.arange(len(X)) % 2 == 1, np.ones(len(X)))
+    source, (search,) = plan(fmscreen.feature_map(spec), X, [task], Settings(**options))
     return source, search
 
 
@@ -134,3 +135,11 @@ def test_auto_stays_within_the_budget_for_shots(n_qubits):
     result = min_accuracy(LINEAR, X, y, shots=1000)
     assert 0 < result.axes_evaluated <= source.reserved <= source.default_budget
     assert result.max_weight == (None if n_qubits == 3 else 2)
+
+
+def test_auto_allows_less_weight_where_one_class_is_rare():
+    X, rows = np.random.default_rng(0).uniform(0, 3, (300, 40)), np.arange(300)
+    spec, settings = "zz:reps=1,entanglement=linear", Settings()
+    tasks = [fmscreen.Task(rows % every == 0, np.ones(300)) for every in (2, 40)]
+    even, rare = (plan(fmscreen.feature_map(spec), X, [t], settings)[1][0] for t in tasks)
+    assert rare.job.max_weight == 2 < even.job.max_weight

@@ -39,8 +39,8 @@ class Program:
         steps = []
         items: list[tuple[int, int, int, bool]] = []
         angles: list[AngleLike] = []
-        turn_items = []
-        matrices, offset = [np.zeros(1, complex)], 1
+        turn_items, dense = [], kernels.active().StepKind.DENSE
+        matrices, offset = [np.zeros(1)], 1
         for kind, step_items in _steps(_schedule(gates, self.n_qubits), self.n_qubits):
             steps.append((kind, len(items), len(items) + len(step_items)))
             for mask, detail, gate in step_items:
@@ -49,13 +49,17 @@ class Program:
                     angles.append(gate.angle)
                 items.append((mask, detail, offset, isinstance(gate, Turn) and gate.negated))
                 if isinstance(gate, Unitary):
-                    matrices.append(_ascending(gate).ravel())
-                    offset += gate.matrix.size
+                    matrices.append(
+                        _sparse(gate)
+                        if kind == dense
+                        else gate.matrix.astype(complex).ravel().view(float)
+                    )
+                    offset += len(matrices[-1])
         self._angles = AngleTable(angles)
         self._steps = np.array(steps, np.int64)
         self._items = np.array([*items, (0, 0, 0, 0)], np.int64)  # the kernel needs one at least
         self._items[turn_items, 2] = self._angles.slots
-        self._matrices = np.concatenate(matrices).view(float)
+        self._matrices = np.concatenate(matrices)
 
     def run(self, inputs: Floats, initial: Complexes | None = None) -> tuple[Complexes, float]:
         """Each row's state, and the resolution of expectations taken from them."""
@@ -154,10 +158,11 @@ def _moves(gates: list[Primitive], n_qubits: int) -> Iterator[int]:
     return itertools.accumulate(sources, int.__xor__)
 
 
-def _ascending(gate: Unitary) -> Complexes:
-    """The gate's matrix with its lowest qubit as the lowest bit."""
-    if len(gate.qubits) == 1:
-        return gate.matrix
+def _sparse(gate: Unitary) -> Floats:
+    """The gate's matrix as the kernel reads it, with its lowest qubit as the lowest bit."""
     bits = np.argsort(gate.qubits).tolist()
     order = [mask_of([bits[b] for b in set_bits(index)]) for index in range(len(gate.matrix))]
-    return gate.matrix[np.ix_(order, order)]
+    matrix = gate.matrix[np.ix_(order, order)]
+    rows, columns = np.nonzero(matrix)
+    entries = np.column_stack((columns, matrix.real[rows, columns], matrix.imag[rows, columns]))
+    return np.concatenate((np.bincount(rows, minlength=len(matrix)), entries.ravel()))

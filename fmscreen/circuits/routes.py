@@ -98,6 +98,9 @@ class EitherSource(Source):
     def scan_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         return self._route(masks, max_weight).scan_seconds(masks, max_weight)
 
+    def held_bytes(self, max_weight: int | None) -> int:
+        return self._route(None, max_weight).held_bytes(max_weight)
+
     def most_workers(self) -> int:
         return self._states.most_workers()
 

@@ -11,6 +11,7 @@ from fmscreen.arrays import Floats
 from fmscreen.axes import PauliSpace, set_bits
 from fmscreen.circuits.overlaps import Cache, Overlaps
 from fmscreen.sources import Source
+from fmscreen.states import state_bytes
 
 ALL = "XYZ"
 CHEAP_QUBITS = 12  # searches keep to weights whose echoes are no wider, where a site's own is not
@@ -34,7 +35,7 @@ class ConeSource(Source):
     def __init__(self, overlaps: Overlaps, memory: int) -> None:
         reach = overlaps.reach
         super().__init__(PauliSpace(len(reach)), overlaps.n_rows)
-        self._overlaps = overlaps
+        self._overlaps, self._memory = overlaps, memory
         self._clusters = Cache(memory // 4)
         self._lock = threading.Lock()
         self._singles: Floats | None = None
@@ -59,6 +60,12 @@ class ConeSource(Source):
 
     def checked_values(self, axes: Sequence[int]) -> Floats:
         return self.values(axes)
+
+    def held_bytes(self, max_weight: int | None) -> int:
+        half = ((max_weight or self.space.n_qubits) + 1) // 2  # an axis overlaps two kept echoes
+        echoes = self.space.count(half) * state_bytes(min(half * self.widest, 64), self.n_rows)
+        values = 8 * self.n_rows * self.space.count(max_weight)
+        return min(echoes + values, self._memory * 15 // 32)  # the caches start afresh at this size
 
     def blocks(
         self, masks: Sequence[int] | None, max_weight: int | None

@@ -12,6 +12,7 @@ from fmscreen.data.table import counted
 from fmscreen.evaluation import plan
 from fmscreen.features import DEFAULT_QUBITS, Features
 from fmscreen.results import Result
+from fmscreen.scoring import Task
 from fmscreen.settings import Settings
 
 LARGE_VALUES = 2e10  # rows x axes x candidates, under which a run is over in seconds
@@ -82,7 +83,9 @@ def _estimate(
     for fmap in maps[:: max(1, len(maps) // 4)]:
         try:
             row = features.for_map(fmap)[0]
-            source, (search,) = plan(fmap, np.broadcast_to(row, (n_rows, len(row))), 1, settings)
+            task = Task(np.arange(n_rows) % 2 == 1, np.ones(n_rows))
+            X = np.broadcast_to(row, (n_rows, len(row)))
+            source, (search,) = plan(fmap, X, [task], settings)
         except Exception:  # the run itself reports what is wrong with the candidate
             continue
         scan = source.scan_seconds(None, search.job.max_weight)

@@ -1,15 +1,13 @@
 """A source as features and labels, with a note for everything done on the way."""
 
-import hashlib
-import json
 import os
 import re
 import unicodedata
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from fmscreen import splitting
 from fmscreen.data.cells import text_column
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.selection import find_index, find_indices, guess_target, useful_columns
@@ -27,23 +25,6 @@ class Dataset:
     target: str
     notes: tuple[str, ...]
     weights: np.ndarray | None = None
-
-    @cached_property
-    def digest(self) -> str:
-        """SHA-256 of the values kept. Column names and the way of saving play no part."""
-        digest = hashlib.sha256()
-        classes, codes = np.unique(self.labels, return_inverse=True)
-        labels = Column("", codes, tuple(map(str, classes)))
-        for column in (*self.table.columns, labels):
-            values, levels = column.values + 0.0, None
-            if column.categories is not None:
-                used = np.unique(column.present)
-                values = np.searchsorted(used, column.values).astype(np.float64)
-                levels = [column.categories[code] for code in used]
-            values[column.missing] = np.nan  # NaN has many bit patterns
-            digest.update(json.dumps([len(values), levels]).encode())
-            digest.update(values.astype("<f8", copy=False).data)
-        return digest.hexdigest()
 
 
 def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
@@ -189,12 +170,4 @@ def _stratified_rows(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
             f"--max-rows {size} cannot hold all {len(counts):,} classes. Raise it, or check "
             "--target."
         )
-    share = counts * (size / len(labels))
-    quota = np.maximum(np.floor(share).astype(np.int64), 1)
-    quota[np.argsort(quota - share, kind="stable")[: max(0, size - quota.sum())]] += 1
-    while quota.sum() > size:
-        quota[quota.argmax()] -= 1
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.sort(by_class[rank < np.repeat(quota, counts)])
+    return np.flatnonzero(splitting.choose(codes, size, seed))

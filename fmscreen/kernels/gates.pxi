@@ -189,7 +189,10 @@ cdef void apply_permutation(lanes_t* out, const lanes_t* state, int bits,
 
 cdef void apply_dense(lanes_t* state, int bits, const double* matrix, uint64_t targets,
                       uint64_t controls, lanes_t* held) noexcept nogil:
-    """A constant matrix on the target qubits, lowest first, where every control is 1."""
+    """A constant matrix on the target qubits, lowest first, where every control is 1.
+
+    `matrix` holds each row's count of non-zero entries, then their (column, real, imaginary).
+    """
     cdef uint64_t free = ((<uint64_t>1 << bits) - 1) & ~(targets | controls), rest = 0, part = 0
     cdef Py_ssize_t size = <Py_ssize_t>1 << popcount(targets), row, column
     cdef lanes_t re, im
@@ -201,12 +204,14 @@ cdef void apply_dense(lanes_t* state, int bits, const double* matrix, uint64_t t
             held[2 * column] = at[2 * part]
             held[2 * column + 1] = at[2 * part + 1]
             part = (part - targets) & targets  # the next subset, wrapping round to none
+        entry = matrix + size
         for row in range(size):
             re = im = spread(held, 0)
-            for column in range(size):
-                entry = matrix + 2 * (row * size + column)
-                re = re + held[2 * column] * entry[0] - held[2 * column + 1] * entry[1]
-                im = im + held[2 * column] * entry[1] + held[2 * column + 1] * entry[0]
+            for _ in range(<int>matrix[row]):
+                column = <int>entry[0]
+                re = re + (held[2 * column] * entry[1] - held[2 * column + 1] * entry[2])
+                im = im + (held[2 * column] * entry[2] + held[2 * column + 1] * entry[1])
+                entry += 3
             at[2 * part] = re
             at[2 * part + 1] = im
             part = (part - targets) & targets

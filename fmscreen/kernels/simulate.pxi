@@ -68,7 +68,7 @@ cdef int fuse_layer(const Program* program, const Step* step, const lanes_t* pha
             factor[j] = spread(phases, 0)
         if item.detail >= REAL_MATRIX:
             for j in range(8):
-                factor[j] = spread(phases, program.matrices[2 * item.slot + j])
+                factor[j] = spread(phases, program.matrices[item.slot + j])
         else:
             c = phases[2 * item.slot]
             s = phases[2 * item.slot + 1]  # -sin(angle / 2)
@@ -179,7 +179,7 @@ cdef lanes_t* run_block(const Program* program, const lanes_t* phases, lanes_t* 
             apply_permutation(spare, state, bits, moves)
             state, spare = spare, state
         else:
-            apply_dense(state, bits, program.matrices + 2 * item.slot, item.mask, item.detail,
+            apply_dense(state, bits, program.matrices + item.slot, item.mask, item.detail,
                         spare)
         work[0] += <Py_ssize_t>sizeof(lanes_t) // 8 << bits
         if work[0] > WORK_PER_CHECK:

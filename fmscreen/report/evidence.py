@@ -87,7 +87,7 @@ def gather(ranking: "Ranking", result: Result, pair: Pair, n_axes: int = SAMPLED
 
 def _affordable(source: Source, wanted: int, result: Result) -> int:
     fewest = min(wanted, FEWEST_AXES, max(1, result.axes_evaluated))
-    cheap_weight = getattr(source, "cheap_weight", None)  # estimates hold up to this weight
+    cheap_weight = source.cheap_weight  # estimates hold up to this weight
     if cheap_weight and (result.max_weight or result.n_qubits or 0) > cheap_weight:
         return fewest
     count = min(wanted, MOST_VALUES // source.n_rows)

@@ -130,7 +130,7 @@ def _estimate(candidate: Candidate, study: Study, settings: Settings) -> Estimat
     try:
         if fmap is None:
             raise error or AssertionError
-        source, searches = plan(fmap, study.features.for_map(fmap), len(tasks), settings)
+        source, searches = plan(fmap, study.features.for_map(fmap), tasks, settings)
         assert isinstance(source, MeasuredSource)
         first = _first_request(source, searches[0], tasks[0], settings)
     except Exception as raised:

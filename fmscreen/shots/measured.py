@@ -96,7 +96,7 @@ class SimulatedShots(MeasuredSource):
         if exact.delta is not None:
             raise InputError(f"The map {fmap.name!r} takes its own shots. Leave out `shots`.")
         super().__init__(exact.space, X, shots, settings)
-        self.cheap_weight = getattr(exact, "cheap_weight", None)  # of a light-cone source
+        self.cheap_weight = exact.cheap_weight  # of a light-cone source
 
     def reserve(self, n_axes: int) -> None:
         super().reserve(n_axes)

@@ -143,7 +143,7 @@ class Guided(Limited):
 
     def plan(self, job: Job) -> Plan:
         source, space = job.source, job.space
-        limit = tightest(job.max_weight, self.max_weight, getattr(source, "cheap_weight", None))
+        limit = tightest(job.max_weight, self.max_weight, source.cheap_weight)
         budget = self.budget or source.default_budget
         if budget is not None and budget >= space.count(limit):
             return Plan(max_weight=limit, delegate=Exhaustive())
@@ -151,7 +151,7 @@ class Guided(Limited):
             drawn = budget or max(1, listable(source, EXACT_SECONDS))
             return Plan(delegate=Uniform(min(drawn, space.size)))
 
-        cheap_rounds = source.delta is None and getattr(source, "resident", True)
+        cheap_rounds = source.delta is None and source.resident
         rounds = ROUNDS if cheap_rounds else FEW_ROUNDS
         group_seconds = source.scan_seconds(range(min(GROUP, 1 << space.n_qubits)), limit)
         if budget is None:
@@ -185,7 +185,7 @@ class Auto(Limited):
         limit = tightest(job.max_weight, self.max_weight)
         if not affordable(limit) and isinstance(space, PauliSpace):
             on_device = None if source.default_budget is None else DEVICE_WEIGHT
-            cheap = getattr(source, "cheap_weight", None)
+            cheap = source.cheap_weight
             limit = tightest(limit, chance_weight(job), on_device, cheap)
         if affordable(limit):
             return Plan(max_weight=limit, delegate=Exhaustive(), name="exhaustive")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fmscreen import Job, Source
 
 CHANCE_LEVEL = 0.01
-REACHABLE_SCORE = 0.8  # the chance level that searches aim to stay under
+REACHABLE_GAIN = 0.6  # chance should stay within this share of the way from the majority to 1
 MOST_LISTED = 50_000
 
 
@@ -22,18 +22,18 @@ def heaviest(job: Job, allowed: Callable[[int], bool]) -> int:
 
 
 def chance_weight(job: Job) -> int:
-    """The heaviest weight at which shuffled labels stay under `REACHABLE_SCORE`, on even classes.
+    """The heaviest weight at which chance stays within `REACHABLE_GAIN`: 0.8, on even classes.
 
     On too few rows for that, it is 2 if a perfect score would still beat chance, and otherwise 1.
     """
+    few, many = job.class_sizes
 
-    def heaviest_under(score: float) -> int:
-        n = job.n_rows
-        odds = _log_choose(n, n // 2) - _log_choose(n, math.floor(score * n))
+    def heaviest_under(gain: float) -> int:
+        odds = _log_choose(few + many, few) - _log_choose(few + many, many + int(gain * few))
         most = odds + math.log(CHANCE_LEVEL / 2)
         return heaviest(job, lambda weight: math.log(job.space.count(weight)) <= most)
 
-    return max(1, min(2, heaviest_under(1.0)), heaviest_under(REACHABLE_SCORE))
+    return max(1, min(2, heaviest_under(1.0)), heaviest_under(REACHABLE_GAIN))
 
 
 def listable(source: Source, seconds: float) -> int:

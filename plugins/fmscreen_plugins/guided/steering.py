@@ -1,6 +1,7 @@
 """The guided search itself, once its work has been shared out."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -22,9 +23,9 @@ class Steered(Sampler):
     rows: int = 0
 
     def plan(self, job: Job) -> Plan:
-        # The host prices a declared budget as if each axis were listed, which rows are not.
         scanned = job.space.count(self.sweep) if self.sweep else 0
-        return Plan(None if self.rows else self.listed + scanned)
+        in_rows = self.rows * math.isqrt(job.space.size)
+        return Plan(self.listed + scanned + in_rows, listed=self.listed)
 
     def propose(self, job: Job) -> Proposals:
         space = job.space
