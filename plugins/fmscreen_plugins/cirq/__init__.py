@@ -7,14 +7,14 @@ import fmscreen
 from fmscreen_plugins.frameworks import comes_from, load
 
 
-def exporter() -> fmscreen.Exporter:
+def make_exporter() -> fmscreen.Exporter:
     """Writes maps as Cirq circuits."""
     return load("cirq", "exporter", "Exporting to Cirq").CirqExporter()
 
 
 @fmscreen.hookimpl
 def fmscreen_exporters(register: fmscreen.Register) -> None:
-    register("cirq", exporter)
+    register("cirq", make_exporter)
 
 
 @fmscreen.hookimpl

@@ -6,14 +6,14 @@ import fmscreen
 from fmscreen_plugins.frameworks import comes_from, load
 
 
-def exporter() -> fmscreen.Exporter:
+def make_exporter() -> fmscreen.Exporter:
     """Writes maps as PennyLane functions."""
     return load("pennylane", "exporter", "Exporting to PennyLane").PennyLaneExporter()
 
 
 @fmscreen.hookimpl
 def fmscreen_exporters(register: fmscreen.Register) -> None:
-    register("pennylane", exporter)
+    register("pennylane", make_exporter)
 
 
 @fmscreen.hookimpl

@@ -7,14 +7,14 @@ import fmscreen
 from fmscreen_plugins.frameworks import comes_from, load
 
 
-def exporter() -> fmscreen.Exporter:
+def make_exporter() -> fmscreen.Exporter:
     """Writes maps as Qiskit circuits."""
     return load("qiskit", "exporter", "Exporting to Qiskit").QiskitExporter()
 
 
 @fmscreen.hookimpl
 def fmscreen_exporters(register: fmscreen.Register) -> None:
-    register("qiskit", exporter)
+    register("qiskit", make_exporter)
 
 
 @fmscreen.hookimpl
