@@ -15,8 +15,8 @@ from sklearn import datasets
 from sklearn.model_selection import train_test_split
 
 import fmscreen
-from fmscreen import qsvm
 from fmscreen.data import ReadOptions, Table, as_table, read_dataset
+from fmscreen.validation import qsvm
 
 CONFIRM = 10
 TEST_ROWS = 500

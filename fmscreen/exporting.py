@@ -12,7 +12,7 @@ import numpy as np
 from fmscreen.arrays import Complexes
 from fmscreen.circuits import Circuit, CircuitMap
 from fmscreen.errors import InputError
-from fmscreen.host import Host, default_host
+from fmscreen.hosting.host import Host, default_host
 
 if TYPE_CHECKING:
     from fmscreen.data import Preprocessor
@@ -102,7 +102,7 @@ def export_bytes(
     host: Host | None = None,
 ) -> bytes:
     """The content of such a file. Only a .py file holds the preprocessing."""
-    from fmscreen.candidates import feature_map
+    from fmscreen.hosting.candidates import feature_map
 
     host, suffix = host or default_host(), suffix.lower()
     fmap, exporter = feature_map(fmap, host), host.create("exporter", framework)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fmscreen.errors import MissingExtraError
-from fmscreen.host import Host, default_host
+from fmscreen.hosting.host import Host, default_host
 from fmscreen.results import Result
 from fmscreen.screening import min_accuracy
 from fmscreen.specs import format_spec, parse_spec, require

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from fmscreen.errors import InputError
-from fmscreen.features import Features
 from fmscreen.records import damaged, from_plain, to_plain
 from fmscreen.results import Baseline, Result
-from fmscreen.scoring import Task
+from fmscreen.rows.features import Features
+from fmscreen.search.scoring import Task
 from fmscreen.settings import Settings
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from fmscreen import records
 
 if TYPE_CHECKING:
-    from fmscreen.maps import FeatureMap
+    from fmscreen.maps.base import FeatureMap
 
 Verdict = Literal["keep", "discard", "unproven", "error"]
 

@@ -9,21 +9,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from fmscreen import execution, parallel
+from fmscreen import parallel
 from fmscreen.arrays import as_rows
-from fmscreen.baselines import simple_baselines
-from fmscreen.candidates import Candidate, candidates_of, feature_map
-from fmscreen.conclusions import conclusions
 from fmscreen.errors import PluginError
-from fmscreen.evaluation import failure
-from fmscreen.features import Features
-from fmscreen.holdout import with_holdout
+from fmscreen.hosting.candidates import Candidate, candidates_of, feature_map
 from fmscreen.ranking import Ranking
 from fmscreen.results import Result
-from fmscreen.scoring import as_labels, tasks_of
+from fmscreen.rows.features import Features
+from fmscreen.rows.study import Study
+from fmscreen.running import execution
+from fmscreen.search.evaluation import failure
+from fmscreen.search.scoring import as_labels, tasks_of
 from fmscreen.settings import Settings
 from fmscreen.specs import require
-from fmscreen.study import Study
+from fmscreen.validation.baselines import simple_baselines
+from fmscreen.validation.conclusions import conclusions
+from fmscreen.validation.holdout import with_holdout
 
 Progress = Callable[[Result, int, int], None]
 # The settings that decide results and are JSON as they stand.
@@ -97,7 +98,7 @@ def screen(
     preprocessing = _preprocessing(results, study.features) if preprocess else []
     notes += map(functools.partial(_describe, among=len(preprocessing)), preprocessing)
     if confirm:
-        from fmscreen.confirmation import Trial
+        from fmscreen.validation.confirmation import Trial
 
         trial = Trial(study, settings)
         results = trial.confirm(results, int(confirm))
@@ -146,7 +147,7 @@ def _rank(
     if resume is None:
         execution.run_all(*arguments)
     else:
-        from fmscreen.resume import run_resumable
+        from fmscreen.running.resume import run_resumable
 
         run_resumable(resume, *arguments)
     return sorted(results, key=lambda result: result.order)

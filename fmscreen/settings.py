@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fmscreen.errors import InputError, suggest
-from fmscreen.host import Host, default_host
-from fmscreen.sampling import Sampler
-from fmscreen.scoring import Scorer
+from fmscreen.hosting.host import Host, default_host
+from fmscreen.maps.states import DEFAULT_MEMORY
+from fmscreen.search.sampling import Sampler
+from fmscreen.search.scoring import Scorer
 from fmscreen.specs import require
-from fmscreen.states import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
     from fmscreen.shots import Device

@@ -18,7 +18,7 @@ from distributed import Client
 from sklearn.model_selection import cross_val_score
 
 import fmscreen
-from fmscreen import cluster, spreading
+from fmscreen.running import cluster, spreading
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, np.pi, (80, 5))
@@ -74,7 +74,7 @@ def address(running):
 def small_scans_spread(monkeypatch):
     monkeypatch.setattr(spreading, "LARGE_SCAN_SECONDS", 0)
     monkeypatch.setattr(spreading, "CALL_SECONDS", (0, 1))
-    monkeypatch.setattr("fmscreen.states.PART_VALUES", 1)
+    monkeypatch.setattr("fmscreen.maps.states.PART_VALUES", 1)
 
 
 def logging_map(log, spec="zz:scale=0.5", kill_once=None):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fmscreen.data import Preprocessor, ReadOptions, options, read_dataset
+from fmscreen.data import ReadOptions, options, read_dataset
 from fmscreen.errors import InputError, TooLargeError
 
 RNG = np.random.default_rng(0)
@@ -27,12 +27,13 @@ HEADER, _, BODY = CLEAN.partition("\n")
 LINES = CLEAN.splitlines()
 
 
-def content(data):
+def kept_values(data):
     """The values that were kept, whatever their names or the way of saving."""
-    features = Preprocessor.fit(data.table, raw=True).encode(data.table)[0]
+    numbers = [column.values.tolist() for column in data.table.columns if not column.categories]
     gaps = [column.missing.tolist() for column in data.table.columns]
-    words = [column.categories for column in data.table.columns]
-    return repr((features.tolist(), gaps, words, data.labels.tolist()))
+    columns = [column for column in data.table.columns if column.categories]
+    words = [[column.categories[code] for code in column.present] for column in columns]
+    return repr((numbers, gaps, words, data.labels.tolist()))
 
 
 @pytest.fixture
@@ -102,12 +103,12 @@ SAVES = {
 def test_a_messy_save_reads_as_the_clean_one(read, save):
     data = read(SAVES[save])
     assert_is_frame(data)
-    assert content(data) == content(read(CLEAN))
+    assert kept_values(data) == kept_values(read(CLEAN))
 
 
 def test_the_digest_follows_values_categories_and_labels(read):
     changes = [("", ""), (str(FRAME.mass[3]), "1"), ("red", "blue"), ("cat", "dog")]
-    assert len({content(read(CLEAN.replace(*change, 1))) for change in changes}) == 4
+    assert len({kept_values(read(CLEAN.replace(*change, 1))) for change in changes}) == 4
 
 
 @pytest.mark.parametrize(
@@ -223,9 +224,9 @@ def test_a_sample_is_stratified_and_seeded(read):
     assert np.unique(data.labels, return_counts=True)[1].tolist() == [70, 29, 1]
     assert (data.table.columns[0].values[data.labels == "a"] < 100).all()
     assert (
-        content(data)
-        == content(read(text, max_rows=100))
-        != content(read(text, max_rows=100, seed=1))
+        kept_values(data)
+        == kept_values(read(text, max_rows=100))
+        != kept_values(read(text, max_rows=100, seed=1))
     )
 
 
@@ -262,7 +263,7 @@ def test_every_format_from_a_file_and_a_pipe(read, monkeypatch, kind):
     content = FORMATS[kind]()
     assert_is_frame(read(content, f"data.{kind}"))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-    assert content(read_dataset("-")) == content(read(CLEAN))
+    assert kept_values(read_dataset("-")) == kept_values(read(CLEAN))
 
 
 @pytest.mark.parametrize("kind", ["parquet", "xlsx", "arff", "npz"])

@@ -25,7 +25,7 @@ from reference import run_circuit
 
 import fmscreen
 from fmscreen import Angle, Circuit, InputError
-from fmscreen.evaluation import source_of
+from fmscreen.search.evaluation import source_of
 from fmscreen.settings import Settings
 from fmscreen.shots import Run
 

@@ -13,8 +13,8 @@ import optuna
 import pytest
 
 import fmscreen
-from fmscreen import footprints
 from fmscreen.optuna import SCORE, prune_by_r_min, suggest_map
+from fmscreen.running import footprints
 
 X = np.random.default_rng(0).uniform(0, np.pi, (100, 4))
 Y = np.cos(X[:, 0]) * np.cos(X[:, 1]) > 0

@@ -9,7 +9,7 @@ from test_samplers import SPEC, Recording, data
 
 import fmscreen
 from fmscreen import PauliSpace, Settings, min_accuracy
-from fmscreen.evaluation import plan
+from fmscreen.search.evaluation import plan
 from fmscreen_plugins.guided.moves import axes_of, letters_of, trim
 
 LINEAR, DENSE = "zz:entanglement=linear", "zz:entanglement=full"

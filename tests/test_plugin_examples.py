@@ -15,8 +15,9 @@ import reference
 from click.testing import CliRunner
 
 import fmscreen
-from fmscreen import hookspecs, testing
+from fmscreen import testing
 from fmscreen.cli import main
+from fmscreen.hosting import hookspecs
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"

@@ -8,7 +8,7 @@ import pytest
 from commands import X, Y, refusal, run, start, write_csv
 
 import fmscreen
-from fmscreen import execution, resume
+from fmscreen.running import execution, resume
 
 MAPS = ["z", "zz", "iqp"]
 FILE = Path("run.jsonl")
@@ -145,7 +145,7 @@ def test_another_file_is_refused_and_left_alone(content, message):
 
 KILLER = """
 import os, signal
-from fmscreen import execution
+from fmscreen.running import execution
 
 def run_two_and_die(candidates, *arguments, run_all=execution.run_all):
     run_all(candidates[:2], *arguments)

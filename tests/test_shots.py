@@ -14,7 +14,7 @@ from reference import all_expectations, letters_of
 
 import fmscreen
 from fmscreen import Device, InputError, PauliSpace, PluginError, TooLargeError
-from fmscreen.evaluation import source_of
+from fmscreen.search.evaluation import source_of
 from fmscreen.settings import Settings
 from fmscreen.shots import Experiment, grouping, measured
 from fmscreen.shots.grouping import group_axes

@@ -14,7 +14,7 @@ from fmscreen import Angle, Batch, Circuit, TooLargeError
 from fmscreen.circuits.cones import Cones
 from fmscreen.circuits.overlaps import Overlaps
 from fmscreen.circuits.wide import ConeSource
-from fmscreen.states import StateSource, pauli_values
+from fmscreen.maps.states import StateSource, pauli_values
 
 LINEAR = "zz:reps=2,entanglement=linear"
 

@@ -12,12 +12,12 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from fmscreen.arrays import Complexes, Floats
-from fmscreen.axes import set_bits
 from fmscreen.circuits.angles import Angle, AngleTable
 from fmscreen.circuits.circuit import Circuit, Gate, Rotation, Unitary
 from fmscreen.circuits.primitives import Primitive, Turn, is_diagonal, primitives, qubits_of
 from fmscreen.errors import InputError
-from fmscreen.resolution import simulation_epsilon
+from fmscreen.maps.axes import set_bits
+from fmscreen.maps.resolution import simulation_epsilon
 
 # A Pauli is RX(a), then RZ(b), then a global phase c.
 _PAULI_ANGLES = {

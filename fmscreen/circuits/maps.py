@@ -11,9 +11,9 @@ from fmscreen.arrays import Complexes, Floats, Indices
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.routes import STATES, wide_source
 from fmscreen.errors import InputError
-from fmscreen.maps import StateMap
-from fmscreen.sources import Source
-from fmscreen.states import DEFAULT_MEMORY, StateSource
+from fmscreen.maps.base import StateMap
+from fmscreen.maps.sources import Source
+from fmscreen.maps.states import DEFAULT_MEMORY, StateSource
 
 WIDE_QUBITS = 14  # narrower circuits always run on state vectors
 
@@ -84,7 +84,7 @@ class CircuitMap(StateMap):
         return hashlib.sha256(pickle.dumps(lowered)).digest()
 
     def export(self, framework: str, n_features: int | None = None) -> Any:
-        from fmscreen.host import default_host
+        from fmscreen.hosting.host import default_host
 
         width = n_features or self.n_features
         if not width or width < 1:

@@ -10,10 +10,10 @@ import numpy as np
 
 from fmscreen import parallel
 from fmscreen.arrays import Floats
-from fmscreen.axes import set_bits
 from fmscreen.circuits.cones import Cones
 from fmscreen.errors import TooLargeError
-from fmscreen.states import MAX_QUBITS, state_bytes
+from fmscreen.maps.axes import set_bits
+from fmscreen.maps.states import MAX_QUBITS, state_bytes
 
 if TYPE_CHECKING:
     from fmscreen.circuits.maps import Batch

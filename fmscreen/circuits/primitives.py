@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fmscreen.axes import set_bits
 from fmscreen.circuits.angles import AngleLike
 from fmscreen.circuits.circuit import NAMED_MATRICES, Circuit, Gate, Phase, Rotation, Unitary
+from fmscreen.maps.axes import set_bits
 
 _Y_TO_Z = np.array([[1, -1j], [1, 1j]]) / np.sqrt(2)
 _TO_Z = {"X": NAMED_MATRICES["h"], "Y": _Y_TO_Z}

@@ -7,7 +7,6 @@ import numpy as np
 
 from fmscreen import kernels
 from fmscreen.arrays import Complexes, Floats
-from fmscreen.axes import set_bits
 from fmscreen.circuits.angles import AngleLike, AngleTable
 from fmscreen.circuits.circuit import Circuit, Unitary
 from fmscreen.circuits.primitives import (
@@ -20,7 +19,8 @@ from fmscreen.circuits.primitives import (
     qubits_of,
 )
 from fmscreen.errors import InputError
-from fmscreen.resolution import simulation_epsilon
+from fmscreen.maps.axes import set_bits
+from fmscreen.maps.resolution import simulation_epsilon
 
 TABLE_CELLS = 1 << 16  # angles computed at once, so that they stay in cache
 FEW_TERMS = 3  # up to this many diagonal terms are cheaper one by one than tabulated

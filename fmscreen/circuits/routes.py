@@ -9,9 +9,9 @@ from fmscreen.arrays import Floats
 from fmscreen.circuits.overlaps import Overlaps
 from fmscreen.circuits.wide import AMPLITUDE_SECONDS, ConeSource
 from fmscreen.errors import TooLargeError
+from fmscreen.maps.sources import Part, PartScanner, Source
+from fmscreen.maps.states import MAX_QUBITS, StateSource, state_bytes
 from fmscreen.objective import Objective
-from fmscreen.sources import Part, PartScanner, Source
-from fmscreen.states import MAX_QUBITS, StateSource, state_bytes
 
 if TYPE_CHECKING:
     from fmscreen.circuits.maps import Batch

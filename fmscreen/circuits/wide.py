@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fmscreen.arrays import Floats
-from fmscreen.axes import PauliSpace, set_bits
 from fmscreen.circuits.overlaps import Cache, Overlaps
-from fmscreen.sources import Source
-from fmscreen.states import state_bytes
+from fmscreen.maps.axes import PauliSpace, set_bits
+from fmscreen.maps.sources import Source
+from fmscreen.maps.states import state_bytes
 
 ALL = "XYZ"
 CHEAP_QUBITS = 12  # searches keep to weights whose echoes are no wider, where a site's own is not
@@ -31,6 +31,7 @@ class ConeSource(Source):
     """Sites whose cones meet form a cluster, and an axis's value is the product over clusters."""
 
     space: PauliSpace
+    cheap_weight: int
 
     def __init__(self, overlaps: Overlaps, memory: int) -> None:
         reach = overlaps.reach

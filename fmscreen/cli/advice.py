@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 from click.core import ParameterSource
 
-from fmscreen.candidates import is_file
 from fmscreen.circuits import CircuitMap
 from fmscreen.cli.config import key_of
 from fmscreen.cli.options import extending, preparing, reading
 from fmscreen.cli.terminal import command_lines, wrap
+from fmscreen.hosting.candidates import is_file
 from fmscreen.ranking import Ranking
 from fmscreen.results import Result
 

@@ -77,7 +77,7 @@ def _grid(item: Any, path: str) -> str:
 
 def _locate(key: str, text: str, folder: str) -> str:
     """A relative path starts from the file's own folder."""
-    from fmscreen.candidates import is_file
+    from fmscreen.hosting.candidates import is_file
 
     if key in ("data", "output", "report", "resume", "plugin"):
         is_path = text != "-" and not text.startswith("sklearn:")

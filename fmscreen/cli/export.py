@@ -23,8 +23,8 @@ from fmscreen.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from fmscreen.data import Preprocessor
-    from fmscreen.host import Host
-    from fmscreen.maps import FeatureMap
+    from fmscreen.hosting.host import Host
+    from fmscreen.maps.base import FeatureMap
 
     Chosen = tuple[FeatureMap, int | None, Preprocessor | None]  # with the number of features
 
@@ -90,9 +90,9 @@ def _is_result(source: str) -> bool:
 
 
 def _from_spec(params: dict[str, Any], host: "Host") -> "Chosen":
-    from fmscreen.candidates import feature_map
     from fmscreen.cli import inputs
-    from fmscreen.features import Features
+    from fmscreen.hosting.candidates import feature_map
+    from fmscreen.rows.features import Features
 
     if params["name"]:
         raise InputError("--name picks a map from a saved result, but MAP is not one.")
@@ -109,8 +109,8 @@ def _from_spec(params: dict[str, Any], host: "Host") -> "Chosen":
 
 
 def _from_result(params: dict[str, Any], host: "Host") -> "Chosen":
-    from fmscreen.candidates import feature_map, is_file
     from fmscreen.cli import inputs
+    from fmscreen.hosting.candidates import feature_map, is_file
     from fmscreen.ranking import Ranking
 
     if any(params[key] for key in ("data", "features", "qubits", "raw")):

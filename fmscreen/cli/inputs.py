@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fmscreen.candidates import is_file
 from fmscreen.cli.terminal import note, status
 from fmscreen.data import Dataset, ReadOptions, read_dataset
 from fmscreen.errors import InputError, suggest
+from fmscreen.hosting.candidates import is_file
+from fmscreen.hosting.scripts import run_script
 from fmscreen.ranking import parse_json
 from fmscreen.records import from_plain
-from fmscreen.scripts import run_script
 from fmscreen.specs import format_value
 
 # The reading options that a result does not hold as text or null.

@@ -12,7 +12,7 @@ from fmscreen.cli.terminal import note
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from fmscreen.host import Host
+    from fmscreen.hosting.host import Host
 
 Completer = Callable[[click.Context, click.Parameter, str], list["CompletionItem"]]
 
@@ -69,7 +69,7 @@ class Bytes(click.ParamType):
 
 def make_host(plugin: Iterable[str], no_plugins: bool) -> "Host":
     """The host for a command. Installed plugins that failed to load are named."""
-    from fmscreen.host import Host
+    from fmscreen.hosting.host import Host
 
     host = Host(list(plugin), installed=False if no_plugins else None)
     for problem in host.problems:
@@ -83,7 +83,7 @@ def complete_spec(kind: str) -> Completer:
     def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem"]:
         from click.shell_completion import CompletionItem
 
-        from fmscreen.host import default_host
+        from fmscreen.hosting.host import default_host
         from fmscreen.specs import parameters_of
 
         entries = default_host().entries[kind]

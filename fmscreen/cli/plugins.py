@@ -11,7 +11,7 @@ from fmscreen.cli.program import FAILED
 from fmscreen.cli.terminal import printable, show, working, wrap
 
 if TYPE_CHECKING:
-    from fmscreen.host import Entry, Host
+    from fmscreen.hosting.host import Entry, Host
 
 
 @click.command(

@@ -5,14 +5,14 @@ import time
 import numpy as np
 
 from fmscreen import parallel
-from fmscreen.candidates import Candidate
 from fmscreen.cli.terminal import is_live, note, status
 from fmscreen.data import Dataset, Table
 from fmscreen.data.table import counted
-from fmscreen.evaluation import plan
-from fmscreen.features import DEFAULT_QUBITS, Features
+from fmscreen.hosting.candidates import Candidate
 from fmscreen.results import Result
-from fmscreen.scoring import Task
+from fmscreen.rows.features import DEFAULT_QUBITS, Features
+from fmscreen.search.evaluation import plan
+from fmscreen.search.scoring import Task
 from fmscreen.settings import Settings
 
 LARGE_VALUES = 2e10  # rows x axes x candidates, under which a run is over in seconds

@@ -10,13 +10,13 @@ import click
 
 import fmscreen
 from fmscreen import parallel, report
-from fmscreen.candidates import candidates_of
 from fmscreen.cli import advice, files, formats, grids, inputs, progress, table
 from fmscreen.cli.options import make_host
 from fmscreen.cli.program import FAILED
 from fmscreen.cli.rank import TOP
 from fmscreen.cli.terminal import note, printable, show, working
 from fmscreen.errors import InputError
+from fmscreen.hosting.candidates import candidates_of
 from fmscreen.ranking import Ranking
 from fmscreen.settings import Settings
 

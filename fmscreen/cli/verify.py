@@ -20,7 +20,7 @@ from fmscreen.cli.program import FAILED
 from fmscreen.cli.terminal import printable, show, status, working, wrap
 
 if TYPE_CHECKING:
-    from fmscreen.verification import Findings
+    from fmscreen.validation.verification import Findings
 
 COLOURS = {"verified": "green", "failed": "red", "unverified": "yellow"}
 
@@ -53,9 +53,9 @@ def verify(ctx: click.Context, **params: Any) -> None:
     DATA is read as it was for `rank`, unless options say otherwise. A file that the result names
     is never opened: pass it again with --map or --plugin.
     """
-    from fmscreen import verification
     from fmscreen.cli import inputs
     from fmscreen.ranking import Ranking
+    from fmscreen.validation import verification
 
     saved = inputs.read_result(params["result"])
     read = inputs.read_options(params, Ranking.from_dict(saved).data.get("read"))

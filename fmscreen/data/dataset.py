@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fmscreen import splitting
 from fmscreen.data.cells import text_column
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.selection import find_index, find_indices, guess_target, useful_columns
 from fmscreen.data.sources import read_source
 from fmscreen.data.table import Column, Table, counted, listing
 from fmscreen.errors import InputError
+from fmscreen.rows import splitting
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from fmscreen.arrays import Floats
 from fmscreen.errors import InputError
+from fmscreen.maps.states import DEFAULT_MEMORY
 from fmscreen.results import Result
 from fmscreen.screening import screen
 from fmscreen.specs import require
-from fmscreen.states import DEFAULT_MEMORY
 
 
 @dataclass(repr=False, eq=False)

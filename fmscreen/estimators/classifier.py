@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from fmscreen import qsvm
 from fmscreen.arrays import Floats
 from fmscreen.errors import TooLargeError
 from fmscreen.estimators.base import Screener
+from fmscreen.validation import qsvm
 
 BLOCK_VALUES = 1 << 22  # of a kernel, made at once
 

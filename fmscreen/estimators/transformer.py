@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from fmscreen.arrays import Floats
-from fmscreen.axes import CONSTANT
 from fmscreen.estimators.base import Screener
+from fmscreen.maps.axes import CONSTANT
 from fmscreen.specs import require
 
 

@@ -60,7 +60,7 @@ def expectations(const double[:, ::1] states, const uint64_t[::1] axes, double[:
 
 
 cdef inline uint64_t pauli_index(uint64_t x, uint64_t z) noexcept nogil:
-    """The index of fmscreen.axes: a base-4 digit a qubit, with I, X, Y, Z as 0 to 3."""
+    """The index of fmscreen.maps.axes: a base-4 digit a qubit, with I, X, Y, Z as 0 to 3."""
     cdef uint64_t index = 0, rest = x | z
     cdef int qubit
     while rest:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fmscreen.arrays import Floats, Indices
-from fmscreen.axes import CONSTANT, AxisSpace
 from fmscreen.errors import InputError
-from fmscreen.judging import Judge
+from fmscreen.maps.axes import CONSTANT, AxisSpace
+from fmscreen.maps.sources import MatrixSource, Source
 from fmscreen.results import Pair, Result
-from fmscreen.sampling import Job
-from fmscreen.scoring import Task
-from fmscreen.sources import MatrixSource, Source
+from fmscreen.search.judging import Judge
+from fmscreen.search.sampling import Job
+from fmscreen.search.scoring import Task
 
 if TYPE_CHECKING:
     from fmscreen.ranking import Ranking

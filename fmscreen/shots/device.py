@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from fmscreen.arrays import Floats
-from fmscreen.maps import FeatureMap
+from fmscreen.maps.base import FeatureMap
 
 DEFAULT_SHOTS = 4096
 _LASTING = (ValueError, TypeError, LookupError, AttributeError, NotImplementedError, MemoryError)

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from fmscreen.arrays import Floats
-from fmscreen.candidates import Candidate, candidates_of
 from fmscreen.errors import InputError
-from fmscreen.evaluation import failure, plan
-from fmscreen.judging import Judge
-from fmscreen.scoring import Task
-from fmscreen.search import Search
+from fmscreen.hosting.candidates import Candidate, candidates_of
+from fmscreen.maps.sources import Source
+from fmscreen.rows.study import Study
+from fmscreen.search.driver import Search
+from fmscreen.search.evaluation import failure, plan
+from fmscreen.search.judging import Judge
+from fmscreen.search.scoring import Task
 from fmscreen.settings import Settings
 from fmscreen.shots.grouping import group_axes
 from fmscreen.shots.measured import MeasuredSource
-from fmscreen.sources import Source
-from fmscreen.study import Study
 
 
 @dataclass(frozen=True)

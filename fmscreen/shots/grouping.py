@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fmscreen.axes import PauliSpace
+from fmscreen.maps.axes import PauliSpace
 
 COVER_WORK = 100_000_000  # the slower packing is tried up to about a second of work
 _CALL_WORK = 1000

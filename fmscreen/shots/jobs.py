@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from fmscreen import parallel
 from fmscreen.arrays import Floats, Indices
-from fmscreen.axes import PauliSpace
 from fmscreen.errors import InputError, PluginError, TooLargeError
-from fmscreen.maps import FeatureMap
+from fmscreen.maps.axes import PauliSpace
+from fmscreen.maps.base import FeatureMap
 from fmscreen.settings import Settings
 from fmscreen.shots.device import Device, Run
 from fmscreen.shots.grouping import group_axes

@@ -8,11 +8,11 @@ import numpy as np
 
 from fmscreen import parallel
 from fmscreen.arrays import Floats, Indices
-from fmscreen.axes import PauliSpace
 from fmscreen.errors import InputError, PluginError, TooLargeError
-from fmscreen.maps import FeatureMap
+from fmscreen.maps.axes import PauliSpace
+from fmscreen.maps.base import FeatureMap
+from fmscreen.maps.sources import Source
 from fmscreen.settings import Settings
-from fmscreen.sources import Source
 
 DEFAULT_BUDGET = 300  # axes for `auto`: every one of weight 1 or 2 on 8 qubits, and some more
 BYTES_PER_AXIS = 120  # its entry in the index of measured axes

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fmscreen.arrays import Floats
-from fmscreen.axes import PauliSpace
-from fmscreen.candidates import feature_map
-from fmscreen.host import Host, default_host
-from fmscreen.maps import FeatureMap, StateMap
+from fmscreen.hosting.candidates import feature_map
+from fmscreen.hosting.host import Host, default_host
+from fmscreen.maps.axes import PauliSpace
+from fmscreen.maps.base import FeatureMap, StateMap
 from fmscreen.screening import min_accuracy
 from fmscreen.testing.findings import (
     ROWS,

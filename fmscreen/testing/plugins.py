@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fmscreen.candidates import feature_map
 from fmscreen.errors import InputError, PluginError, suggest
-from fmscreen.host import Entry, Host, default_host
-from fmscreen.maps import FeatureMap
+from fmscreen.hosting.candidates import feature_map
+from fmscreen.hosting.host import Entry, Host, default_host
+from fmscreen.maps.base import FeatureMap
 from fmscreen.testing.findings import Finding, demand, run_checks, sample_rows
 from fmscreen.testing.maps import ORDER, QUBITS, check_feature_map
 from fmscreen.testing.samplers import check_sampler

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from fmscreen.axes import AxisSpace, PauliSpace
 from fmscreen.errors import InputError
-from fmscreen.host import Host
-from fmscreen.judging import Judge
-from fmscreen.scoring import Scorer, Task
-from fmscreen.search import Search
+from fmscreen.hosting.host import Host
+from fmscreen.maps.axes import AxisSpace, PauliSpace
+from fmscreen.maps.sources import MatrixSource
+from fmscreen.search.driver import Search
+from fmscreen.search.judging import Judge
+from fmscreen.search.scoring import Scorer, Task
 from fmscreen.settings import Settings
-from fmscreen.sources import MatrixSource
 from fmscreen.testing.findings import (
     ROWS,
     Finding,

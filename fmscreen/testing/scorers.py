@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from fmscreen.arrays import Flags, Floats
-from fmscreen.axes import AxisSpace
-from fmscreen.host import Host
-from fmscreen.judging import SCORE_TOLERANCE, Judge
-from fmscreen.scoring import Scorer, Task
+from fmscreen.hosting.host import Host
+from fmscreen.maps.axes import AxisSpace
+from fmscreen.maps.sources import MatrixSource
+from fmscreen.search.judging import SCORE_TOLERANCE, Judge
+from fmscreen.search.scoring import Scorer, Task
 from fmscreen.settings import Settings
-from fmscreen.sources import MatrixSource
 from fmscreen.testing.findings import (
     ROWS,
     Finding,

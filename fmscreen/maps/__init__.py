@@ -1,0 +1,1 @@
+"""Feature maps, their axes, and the sources that give values on them."""

@@ -1,0 +1,141 @@
+"""Maps that prepare mixed states, scored exactly from their density matrices."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fmscreen import parallel
+from fmscreen.arrays import Complexes, Floats
+from fmscreen.errors import InputError, PluginError, TooLargeError
+from fmscreen.maps.axes import PauliSpace
+from fmscreen.maps.base import NORM_TOLERANCE, FeatureMap
+from fmscreen.maps.resolution import LEAST_EPSILON, SINGLE_EPSILON
+from fmscreen.maps.sources import MatrixSource, Source
+from fmscreen.maps.states import DEFAULT_MEMORY
+
+CHUNK_VALUES = 1 << 20  # entries of density matrices that are asked for at once
+WORKING_BYTES = 64  # for each such entry: the simulator's copies, and the transform's
+
+
+def pauli_values(densities: Complexes) -> Floats:
+    """Tr[rho P] as a (rows, 4**n) array, by n sums and differences a value.
+
+    The transform runs on the real matrix Re rho + Im rho, which holds all of a Hermitian one.
+    """
+    n_rows, n_qubits = len(densities), densities.shape[1].bit_length() - 1
+    pairs = [axis for bit in range(1, n_qubits + 1) for axis in (bit, bit + n_qubits)]
+    real = (densities.real + densities.imag).reshape(n_rows, *[2] * (2 * n_qubits))
+    values = real.transpose(0, *pairs).reshape(n_rows, -1)
+    # From a qubit's entries 00, 01, 10, 11 to I, X, Y / i and Z; two qubits a pass.
+    one = np.array([[1.0, 0, 0, 1], [0, 1, 1, 0], [0, 1, -1, 0], [1, 0, 0, -1]])
+    y_count = np.zeros(1, np.int8)
+    for first in range(0, n_qubits, 2):
+        step = np.kron(one, one) if n_qubits - first > 1 else one
+        values = values.reshape(n_rows, len(step), -1).transpose(0, 2, 1) @ step.T
+    for _ in range(n_qubits):
+        y_count = np.add.outer(y_count, np.array([0, 0, 1, 0], np.int8)).ravel()
+    return values.reshape(n_rows, -1) * np.array([1.0, -1, -1, 1])[y_count % 4]
+
+
+class MixedMap(FeatureMap):
+    """Prepares a density matrix for each row. Subclasses give `n_qubits` and `prepare`."""
+
+    @abstractmethod
+    def n_qubits(self, X: Floats) -> int:
+        """The width of the states for these rows, found without preparing them."""
+
+    @abstractmethod
+    def prepare(self, X: Floats) -> Complexes:
+        """A (rows, 2**n, 2**n) array. Qubit 0 is the lowest bit of each index."""
+
+    def epsilon(self, X: Floats) -> float:
+        """The most that an expectation may be off; see `fmscreen.simulation_epsilon`."""
+        return LEAST_EPSILON
+
+    def details(self, X: Floats) -> dict[str, Any]:
+        """JSON for the result, such as library versions."""
+        return {}
+
+    def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
+        n_qubits = self._require_room(X, memory)
+        source = _LazyMatrix(PauliSpace(n_qubits), len(X), lambda: self._values(X, n_qubits))
+        source.details = {"route": "density matrices", **self.details(X)}
+        return source
+
+    def kernel(self, X: Any, Y: Any = None) -> Floats:
+        """Tr[rho sigma] between the rows of X and of Y, for SVC(kernel="precomputed")."""
+        sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
+        widths = [self._require_room(rows, DEFAULT_MEMORY) for rows in sides]
+        if widths[0] != widths[-1]:
+            raise InputError("X and Y must have the same number of features.")
+        values = [self._values(rows, widths[0])[0] for rows in sides]
+        return values[0] @ values[-1].T / 2 ** widths[0]
+
+    def fingerprint(self, X: Floats) -> bytes | None:
+        digest = hashlib.sha256()
+        for _, values, epsilon in self._chunks(X, self._require_room(X, DEFAULT_MEMORY)):
+            digest.update(values.tobytes() + repr(epsilon).encode())
+        return digest.digest()
+
+    def _require_room(self, X: Floats, memory: int) -> int:
+        n_qubits = self.n_qubits(X)
+        needed = 4**n_qubits * (8 * len(X) + WORKING_BYTES)
+        if needed > memory:
+            raise TooLargeError(
+                f"The map {self.name!r} prepares mixed states of {n_qubits} qubits: {len(X)} of "
+                f"them take {needed / 2**30:.3g} GiB, and the cap is {memory / 2**30:.3g} GiB. Use "
+                "fewer qubits or rows, a larger `memory`, or a `device` with shots."
+            )
+        return n_qubits
+
+    def _values(self, X: Floats, n_qubits: int) -> tuple[Floats, float]:
+        matrix, epsilon = np.empty((len(X), 4**n_qubits)), 0.0
+        for rows, values, resolution in self._chunks(X, n_qubits):
+            matrix[rows], epsilon = values, max(epsilon, resolution)
+        return matrix, epsilon
+
+    def _chunks(self, X: Floats, n_qubits: int) -> Iterator[tuple[slice, Floats, float]]:
+        culprit = f"The map {self.name!r} ({type(self).__module__}.{type(self).__qualname__})"
+        step = max(1, min(CHUNK_VALUES >> 2 * n_qubits, 256))
+        for rows in (slice(first, first + step) for first in range(0, len(X), step)):
+            parallel.checkpoint()
+            given = np.asarray(self.prepare(X[rows]))
+            shape = (len(X[rows]), 1 << n_qubits, 1 << n_qubits)
+            if given.shape != shape:
+                raise PluginError(f"{culprit} must prepare shape {shape}, not {given.shape}.")
+            densities = given.astype(complex, copy=False)
+            values = pauli_values(densities)
+            skew = np.abs(densities - densities.conj().transpose(0, 2, 1)).sum(axis=(1, 2)).max()
+            error = float(np.max([np.abs(values[:, 0] - 1).max(), np.abs(values).max() - 1, skew]))
+            single = given.dtype in (np.complex64, np.float32)
+            if not error <= NORM_TOLERANCE * (10 if single else 1):
+                raise PluginError(f"{culprit} must prepare finite Hermitian matrices of trace 1.")
+            yield rows, values, max(self.epsilon(X[rows]), 2 * error, SINGLE_EPSILON * single)
+
+
+class _LazyMatrix(MatrixSource):
+    """A matrix that is computed when a value, or its epsilon, is first asked for."""
+
+    def __init__(
+        self, space: PauliSpace, n_rows: int, compute: Callable[[], tuple[Floats, float]]
+    ) -> None:
+        Source.__init__(self, space, n_rows)
+        self._compute = compute
+
+    @cached_property
+    def _ready(self) -> MatrixSource:
+        return MatrixSource(self.space, *self._compute())
+
+    @property
+    def epsilon(self) -> float:
+        return self._ready.epsilon
+
+    def held_bytes(self, max_weight: int | None) -> int:
+        return self.space.size * (8 * self.n_rows + WORKING_BYTES) + CHUNK_VALUES * WORKING_BYTES
+
+    def values(self, axes: Sequence[int]) -> Floats:
+        return self._ready.values(axes)

@@ -1,0 +1,1 @@
+"""The rows of one run: split, weighed, and prepared for each map."""

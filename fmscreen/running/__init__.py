@@ -1,0 +1,1 @@
+"""Many candidates: on threads, on a cluster, or resumed from a file."""

@@ -1,0 +1,1 @@
+"""One candidate's search: samplers propose, scorers cut, and the host recounts."""

@@ -1,0 +1,1 @@
+"""What puts a ranking to the test: hold-out, baselines, real SVMs, and verification."""

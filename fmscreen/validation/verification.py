@@ -1,0 +1,235 @@
+"""Checks a saved ranking against the data. No code that the result names is ever run."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from fmscreen.errors import InputError, PluginError
+from fmscreen.hosting.candidates import candidates_of, feature_map, is_file
+from fmscreen.hosting.host import Host
+from fmscreen.maps.base import FeatureMap
+from fmscreen.ranking import Ranking, parse_json
+from fmscreen.records import damaged, from_plain
+from fmscreen.results import Result
+from fmscreen.rows.study import Study
+from fmscreen.search.evaluation import failure
+from fmscreen.settings import Settings
+from fmscreen.validation.recount import Audit, SavedOptions, differences, same_labels
+from fmscreen.validation.retraining import baseline_problems, confirmation_problems
+
+WHOLE = "(ranking)"  # the name of a finding that concerns no one candidate
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What `verify` found for one candidate. It is true only if it is `ok`.
+
+    The status is "unverified" where the map or the scorer must be passed again, and "no claim"
+    for a candidate that failed in the run itself.
+    """
+
+    name: str
+    status: Literal["verified", "failed", "unverified", "no claim"]
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("verified", "no claim")
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.status}. {' '.join(self.problems)}".rstrip()
+
+
+class Findings(list[Finding]):
+    """A finding for each candidate, and one for any fault in the rest. True if all are `ok`."""
+
+    @property
+    def ok(self) -> bool:
+        return all(self)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def verify(
+    saved: Any,
+    X: Any,
+    y: Any,
+    maps: Any = None,
+    *,
+    scorer: Any = None,
+    sample_weight: Any = None,
+    plugins: Any = (),
+    host: Host | None = None,
+) -> Findings:
+    """Rebuild each map of a ranking, compute its certified axes on X and y, and count again.
+
+    `saved` is a Ranking, its dict, its JSON text, or a path. Pass again, as they were passed to
+    `screen`, whatever text cannot safely rebuild: `maps` from files or Python objects, a `scorer`
+    object, `plugins` and `sample_weight`.
+    """
+    plain = _as_dict(saved)
+    ranking = Ranking.from_dict(plain)
+    options = from_plain(SavedOptions, ranking.options, "options")
+    if ranking.data.get("weights_digest") and sample_weight is None:
+        raise InputError("This ranking used sample weights. Pass them again as `sample_weight`.")
+    if options.random_state < 0:
+        raise damaged("options.random_state is negative")
+    settings = Settings.of(
+        scorer=scorer or "accuracy", random_state=options.random_state, plugins=plugins, host=host
+    )
+    none = maps is None or (isinstance(maps, list | tuple | dict) and not maps)
+    passed = [] if none else candidates_of(maps, settings.host)
+    given = {name: fmap for name, fmap, _ in passed if fmap is not None}
+    try:
+        study = _study(ranking, options, X, y, sample_weight)
+    except InputError as error:
+        return Findings(Finding(result.name, "failed", [str(error)]) for result in ranking)
+    try:
+        if not scorer:  # only a name that a plugin registered; nothing is imported for it
+            settings = replace(settings, scorer=settings.host.create("scorer", options.scorer))
+    except (InputError, PluginError) as error:
+        remedy = f"{error} Pass the scorer, or its plugin, again."
+        return Findings(Finding(result.name, "unverified", [remedy]) for result in ranking)
+    audit = Audit(study, options, settings)
+    findings = Findings()
+    for place, result in enumerate(ranking):
+        problems = list(_listing_problems(ranking, place, options))
+        findings.append(_check(result, problems, ranking, audit, given, settings.host))
+    findings += (
+        Finding(name, "failed", ["It was screened, but is missing from the candidates."])
+        for name in sorted(options.maps.keys() - {result.name for result in ranking})
+    )
+    if problems := list(_whole_problems(plain, ranking, audit)):
+        findings.append(Finding(WHOLE, "failed", problems))
+    return findings
+
+
+def _as_dict(saved: Any) -> Mapping[str, Any]:
+    if isinstance(saved, Ranking):
+        return saved.to_dict()
+    if isinstance(saved, os.PathLike) or (isinstance(saved, str) and "{" not in saved[:20]):
+        try:
+            saved = Path(saved).expanduser().read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {str(saved)[:200]!r}: {error.strerror}.") from None
+    return parse_json(saved) if isinstance(saved, str | bytes) else saved
+
+
+def _study(ranking: Ranking, options: SavedOptions, X: Any, y: Any, sample_weight: Any) -> Study:
+    """The run's rows, split and prepared afresh. Raises unless they are the rows of the run."""
+    if not options.preprocess and hasattr(X, "left_out"):  # a Table, for a run on an array
+        X = np.column_stack([column.values for column in X.columns])
+    study = Study(
+        X,
+        y,
+        preprocess=options.preprocess,
+        qubits=options.qubits,
+        raw=options.raw,
+        holdout=options.holdout,
+        random_state=options.random_state,
+        sample_weight=sample_weight,
+        positive=options.positive,
+    )
+    now, then = study.data, ranking.data
+    shapes = [(one["rows"], len(one["features"]), len(one["classes"])) for one in (then, now)]
+    if shapes[0] != shapes[1]:
+        words = ["{:,} rows, {:,} features and {} classes".format(*shape) for shape in shapes]
+        raise InputError(f"The data differs: the run had {words[0]}, and this has {words[1]}.")
+    if now["digest"] != then.get("digest"):
+        raise InputError("The data differs from the run's, in a value, a label or the rows' order.")
+    if not same_labels(now["classes"], then["classes"]):
+        raise InputError("The classes that the result lists are not those of the data.")
+    if now["weights_digest"] != then.get("weights_digest"):
+        raise InputError("The sample weights differ from the run's.")
+    if study.split != ranking.split:
+        raise InputError("The held-out rows are not those that the seed and the fraction give.")
+    return study
+
+
+def _listing_problems(ranking: Ranking, place: int, options: SavedOptions) -> Iterator[str]:
+    result = ranking[place]
+    if result.name not in options.maps:
+        yield "No map of this name was screened."
+    elif options.maps[result.name] != result.spec:
+        yield f"Its spec is {result.spec!r}, but {options.maps[result.name]!r} was screened."
+    if any(other.name == result.name for other in ranking[:place]):
+        yield "It is listed twice."
+    if place and result.order < ranking[place - 1].order:
+        yield f"It is out of order: it ranks above {ranking[place - 1].name}."
+    if place + 1 < len(ranking) and ranking[place + 1].order < result.order:
+        yield f"It is out of order: it ranks below {ranking[place + 1].name}."
+
+
+def _check(
+    result: Result,
+    problems: list[str],
+    ranking: Ranking,
+    audit: Audit,
+    given: dict[str, FeatureMap],
+    host: Host,
+) -> Finding:
+    if result.verdict == "error":
+        bare = Result(result.name, "error", error=result.error or "a cause", spec=result.spec)
+        problems += differences(result, bare, skip=("details", "notes"))
+        return Finding(result.name, "failed" if problems else "no claim", problems)
+    try:
+        fmap = given.get(result.name) or _rebuild(result, given, host)
+    except (InputError, PluginError) as error:
+        return Finding(result.name, "failed" if problems else "unverified", [*problems, str(error)])
+    try:
+        problems += audit.problems(result, fmap)
+        problems += _preprocessing_problems(result, fmap, ranking, audit.study)
+        problems += confirmation_problems(result, fmap, audit)
+    except Exception as error:
+        problems.append(f"It cannot be counted again: {failure(result.name, fmap, error).error}")
+    return Finding(result.name, "failed" if problems else "verified", problems)
+
+
+def _rebuild(result: Result, given: dict[str, FeatureMap], host: Host) -> FeatureMap:
+    if result.spec is None:
+        raise InputError("It came from a Python object. Pass that map again, under the same name.")
+    if not is_file(result.spec):
+        return feature_map(result.spec, host)
+    # The user may name the same file from another folder.
+    same = [fmap for name, fmap in given.items() if Path(name).name == Path(result.name).name]
+    same = same or [fmap for fmap in given.values() if fmap.spec == result.spec == fmap.name]
+    if len(same) != 1:
+        raise InputError(
+            f"It came from {result.spec!r}, and a file that a result names is never opened. If you "
+            "trust that file, pass it again as a map (--map on the command line)."
+        )
+    return same[0]
+
+
+def _preprocessing_problems(
+    result: Result, fmap: FeatureMap, ranking: Ranking, study: Study
+) -> Iterator[str]:
+    """The saved preprocessing is never used for the count, but an export would rely on it."""
+    if not study.features.preprocess:
+        return
+    saved, fitted = ranking.preprocessor(result.name), study.features.preprocessor_for(fmap)
+    if saved is None or not (
+        [(e.fill, e.levels) for e in saved.encoders]
+        == [(e.fill, e.levels) for e in fitted.encoders]
+        and saved.steps.keys() == fitted.steps.keys()
+        and all(
+            step.shape == saved.steps[name].shape and np.allclose(step, saved.steps[name], 1e-6)
+            for name, step in fitted.steps.items()
+        )
+    ):
+        yield "Its saved preprocessing is not what the data gives."
+
+
+def _whole_problems(plain: Mapping[str, Any], ranking: Ranking, audit: Audit) -> Iterator[str]:
+    best = ranking.recommended
+    if plain.get("recommended") != (name := best.name if best else None):
+        yield f"It recommends {plain.get('recommended')!r}, but its figures point to {name!r}."
+    yield from baseline_problems(ranking.baselines, audit)
