@@ -106,6 +106,38 @@ def test_an_export_holds_the_map_and_its_preprocessing(source):
     )
 
 
+@pytest.mark.parametrize("source", ["r.json", "amplitude data.csv"])
+def test_an_export_treats_the_lowest_row_as_the_run_did(source):
+    rows = np.vstack([np.zeros(3), X[1:]])
+    write_csv(rows=rows)
+    run("rank data.csv -m amplitude -o r.json")
+    run(f"export {source} -o winner.py")
+    made = runpy.run_path("winner.py")
+    expected = np.vstack([np.ones(3), np.pi * X[1:] / X[1:].max(axis=0)])
+    np.testing.assert_allclose(made["preprocess"](rows), expected, atol=1e-12)
+
+
+def test_an_export_has_the_width_of_its_circuit_past_the_rank_of_the_data():
+    rows = np.column_stack([X, 2 * X])
+    write_csv(rows=rows, header="a,b,c,d,e,f,label")
+    run("export z --features 4 -o m.qpy")
+    saved = fmscreen.Ranking.from_dict(ranked("data.csv -m m.qpy"))
+    run("export m.qpy data.csv -o winner.py")
+    angles = runpy.run_path("winner.py")["preprocess"](rows)
+    assert angles.any(axis=0).tolist() == [True, True, True, False]
+    np.testing.assert_array_equal(angles, saved.preprocessor("m.qpy").transform(rows))
+
+
+def test_the_advised_export_takes_a_saved_result(monkeypatch):
+    shown = []
+    monkeypatch.setattr("fmscreen.cli.ranking_run.show", shown.append)
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+    run("rank data.csv -m z --holdout 0.3 --confirm 1 -o r.json")
+    command = shown[0].splitlines()[-1].strip().removeprefix("fmscreen ")
+    assert command.startswith("export r.json")
+    run(command)
+
+
 @pytest.mark.parametrize("name", ["m.qpy", "m.qasm", "m.json"])
 def test_an_exported_file_ranks_like_its_spec(name):
     run(f"export zz:reps=1 --features 3 -o {name}")

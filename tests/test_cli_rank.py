@@ -278,8 +278,17 @@ def test_a_long_run_reports_its_pace_off_a_terminal(monkeypatch, capsys):
     assert capsys.readouterr().err == "Screened 4 of 10 maps, about 5 min left.\n"
 
 
+@pytest.mark.parametrize("typed", ["1", "+1", "1.0"])
+def test_a_numeric_class_is_named_in_any_spelling(typed):
+    write_csv(labels=np.where(Y == "yes", "+1", "-1"))
+    assert ranked(f"data.csv -m z --positive {typed}")["options"]["positive"] == [1]
+
+
 def test_a_dry_run_counts_and_writes_nothing():
     saved = ranked("data.csv -m zz --raw --shots 100 --dry-run -o r.json --resume r.jsonl")
     assert saved["estimates"] == fmscreen.dry_run(["zz"], X, Y, shots=100).to_dicts()
-    assert "epsilon" in run("rank data.csv -m zz --shots 100 --dry-run").stdout
+    shown = run("rank data.csv --shots 100 --dry-run").stdout
+    total = sum(one["total_shots"] for one in ranked("data.csv --shots 100 --dry-run")["estimates"])
+    assert "epsilon" in shown and f"and {total:,} shots" in " ".join(shown.split())
+    assert max(map(len, shown.splitlines())) <= 80
     assert os.listdir() == ["data.csv"]

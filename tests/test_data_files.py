@@ -1,5 +1,6 @@
 """Files as people save them give the values that were put in."""
 
+import gzip
 import io
 import os
 import subprocess
@@ -134,6 +135,10 @@ def test_the_digest_follows_values_categories_and_labels(read):
         (CLEAN.encode("utf-16"), "--encoding"),
         (CLEAN.replace("label", "kind"), "--target.*Likely: 'kind', 'colour'"),
         ("a\n1\n2\n3\n", "one column"),
+        (
+            "".join(f"{i % 3},{i * i % 41}.5,{i * 37 % 101}.25\n" for i in range(40)),
+            "last column looks continuous.*Likely: 'column 0'",
+        ),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else None,
 )
@@ -149,6 +154,38 @@ def test_options_settle_what_the_file_cannot(read):
     assert_is_frame(read("9,7,b,c\n" + BODY, header=True, target=-1))
     assert read("a;label\n" + "1,234;x\n2,500;y\n", decimal=",").table.columns[0].values[1] == 2.5
     assert read(inserted("oops,200,red,cat"), drop=["LENGTH"]).table.names == ["mass", "colour"]
+
+
+def test_a_gzipped_file_reads_as_the_plain_one(read):
+    packed = gzip.compress(CLEAN.encode())
+    assert kept_values(read(packed, "data.csv.gz")) == kept_values(read(CLEAN))
+    for damaged in (packed[:-20], packed[:20] + bytes(40) + packed[60:], CLEAN):
+        with pytest.raises(InputError, match="Cannot"):
+            read(damaged, "data.csv.gz")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("record", np.cumsum(RNG.integers(1, 5000, 24))),
+        ("record", np.arange(24, 0, -1) * 10),
+        ("subject", np.arange(24) // 2),
+        ("Unnamed: 0", RNG.normal(size=24)),
+        ("label_code", [7] * 12 + [3] * 12),
+        ("className", FRAME.label.str.upper()),
+    ],
+)
+def test_a_column_that_gives_the_label_away_is_left_out(read, name, values):
+    text = FRAME.assign(**{name: values}).to_csv(index=False)
+    data = read(text)
+    assert kept_values(data) == kept_values(read(CLEAN))
+    assert any(note.startswith("Left out") for note in data.notes)
+    assert len(read(text, columns=[-1]).table.columns) == 1
+
+
+def test_a_telling_feature_is_kept(read):
+    sorted_by_it = FRAME.sort_values("mass").assign(barks=FRAME.label == "dog")
+    assert read(sorted_by_it.to_csv(index=False)).table.names == [*FRAME.columns[:3], "barks"]
 
 
 def test_columns_by_name_or_index(read):

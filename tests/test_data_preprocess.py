@@ -134,6 +134,7 @@ def test_useless_columns_are_left_out_and_others_kept():
     useless = {
         "a": np.arange(100, 0, -1),
         "b": rng.permutation(125)[:100],
+        "blocks": np.r_[101:151, 901:951],
         "c": 3.5,
         "d": np.nan,
         "e": [f"said {i}" for i in range(100)],

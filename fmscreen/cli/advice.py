@@ -20,7 +20,8 @@ CONFIRM = 10
 _NOT_REPEATED = ("jobs", "format", "output", "report", "resume", "top", "show_all", "scheduler")
 
 
-def next_step(ctx: click.Context, ranking: Ranking) -> list[str]:
+def next_step(ctx: click.Context, ranking: Ranking, saved: str | None) -> list[str]:
+    """`saved` is the JSON file that holds the ranking, if one does."""
     params, best = ctx.params, ranking.recommended or ranking[0]
     if best.verdict == "error":
         return []
@@ -32,7 +33,8 @@ def next_step(ctx: click.Context, ranking: Ranking) -> list[str]:
             return _lines("train a QSVM on the best maps", [*_rank(ctx), ["--confirm", count]])
     if not isinstance(best.feature_map, CircuitMap) or is_file(best.spec):
         return []
-    return _lines("export the best map", _export(ctx, best))
+    target: list[Words] = [["--to", "qiskit"], ["--output", "feature_map.py"]]
+    return _lines("export the best map", [*_export(ctx, best, saved), *target])
 
 
 def _lines(purpose: str, groups: Iterable[Words]) -> list[str]:
@@ -42,13 +44,21 @@ def _lines(purpose: str, groups: Iterable[Words]) -> list[str]:
 def _rank(ctx: click.Context, *without: str) -> list[Words]:
     """This run as one command, with whatever its TOML file gave spelled out as flags."""
     names = ctx.params.keys() - {"data", "config", *_NOT_REPEATED, *without}
-    return [["fmscreen", "rank"], [_data(ctx)], *_flags(ctx, names)]
+    return [["fmscreen", "rank"], [_argument(ctx.params["data"])], *_flags(ctx, names)]
 
 
-def _export(ctx: click.Context, best: Result) -> list[Words]:
-    names = {"seed", *(one.name for one in (*reading(), *preparing(), *extending()))}
-    source: list[Words] = [["fmscreen", "export"], [best.spec], [_data(ctx)]]
-    return [*source, *_flags(ctx, names), ["--to", "qiskit"], ["--output", "feature_map.py"]]
+def _export(ctx: click.Context, best: Result, saved: str | None) -> list[Words]:
+    """A saved result holds the preprocessing that was screened; without one, it is refitted."""
+    names = {str(one.name) for one in extending()}
+    if saved and saved.lower().endswith(".json"):
+        return [["fmscreen", "export"], [_argument(saved)], *_flags(ctx, names)]
+    names |= {"seed", *(str(one.name) for one in (*reading(), *preparing()))}
+    return [
+        ["fmscreen", "export"],
+        [best.spec],
+        [_argument(ctx.params["data"])],
+        *_flags(ctx, names),
+    ]
 
 
 def _flags(ctx: click.Context, names: set[str]) -> Iterator[Words]:
@@ -63,6 +73,5 @@ def _flags(ctx: click.Context, names: set[str]) -> Iterator[Words]:
             yield from ([flag, item] for item in (value if option.multiple else [value]))
 
 
-def _data(ctx: click.Context) -> str:
-    source = ctx.params["data"]
-    return f"./{source}" if source.startswith("-") and source != "-" else source
+def _argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") and path != "-" else path

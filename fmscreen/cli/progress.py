@@ -19,7 +19,6 @@ LARGE_VALUES = 2e10  # rows x axes x candidates, under which a run is over in se
 LARGE_ROWS = 50_000
 SECONDS_PER_ROW = 1e-6  # preparing a row, recounting it and finding the chance level
 SECONDS_PER_AMPLITUDE = 2e-8  # simulating a circuit of the catalogue's usual depth
-SECONDS_PER_VALUE = 4e-9  # the least for a scan of so many rows that they fit in no cache
 NOTE_SECONDS = 60
 _BAR = 30
 
@@ -89,8 +88,6 @@ def _estimate(
         except Exception:  # the run itself reports what is wrong with the candidate
             continue
         scan = source.scan_seconds(None, search.job.max_weight)
-        if n_rows >= LARGE_ROWS:
-            scan = max(scan, n_rows * min(search.budget, 2**100) * SECONDS_PER_VALUE)
         if search.budget < search.job.size:
             scan, partial = min(scan, source.list_seconds(search.budget)), True
         n_qubits = getattr(source.space, "n_qubits", 0)

@@ -4,21 +4,25 @@ import dataclasses
 import json
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import fmscreen
-from fmscreen import parallel, report
+from fmscreen import report
 from fmscreen.cli import advice, files, formats, grids, inputs, progress, table
 from fmscreen.cli.options import make_host
 from fmscreen.cli.program import FAILED
 from fmscreen.cli.rank import TOP
-from fmscreen.cli.terminal import note, printable, show, working
+from fmscreen.cli.terminal import note, show, working
+from fmscreen.data.cells import number_text, to_number
 from fmscreen.errors import InputError
 from fmscreen.hosting.candidates import candidates_of
 from fmscreen.ranking import Ranking
 from fmscreen.settings import Settings
+
+if TYPE_CHECKING:
+    from fmscreen.shots.estimates import Estimates
 
 _SETTINGS = [field.name for field in dataclasses.fields(Settings)]
 _OTHER_MEANING = ("top", "sample_weight", "device")  # as a flag than as a setting
@@ -40,6 +44,8 @@ def run(ctx: click.Context) -> int:
         candidates = candidates_of(specs, settings.host)
         dataset = inputs.read_data(params["data"], read)
         options |= inputs.given(params, "qubits", "raw", "holdout", "confirm", "resume")
+        if params["positive"] and dataset.labels.dtype.kind in "if":
+            options["positive"] = tuple(map(_as_in_data, params["positive"]))
         options |= {"preprocess": True, "sample_weight": dataset.weights}
         # Maps that are already made are passed on, so that users' files run only once.
         made = {one.name: one.feature_map for one in candidates}
@@ -48,7 +54,7 @@ def run(ctx: click.Context) -> int:
             estimates = fmscreen.dry_run(*arguments, **options)
         else:
             progress.announce(candidates, dataset, params["qubits"], params["raw"], settings)
-            ranking = _screen(*arguments, progress=progress.Bar(len(made)), **options)
+            ranking = fmscreen.screen(*arguments, progress=progress.Bar(len(made)), **options)
     if params["dry_run"]:
         return _write_estimates(estimates, form)
     _refuse_if_none_could_run(ranking)
@@ -95,15 +101,10 @@ def _settings(params: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
         raise InputError(str(error)) from error
 
 
-def _screen(*arguments: Any, **options: Any) -> Ranking:
-    """On another thread, so that this one hears Ctrl-C however long a kernel call takes."""
-    rankings: list[Ranking] = []
-
-    def work(_: None) -> None:
-        rankings.append(fmscreen.screen(*arguments, **options))
-
-    parallel.for_each(lambda: work, [None], jobs=2)
-    return rankings[0]
+def _as_in_data(label: str) -> str:
+    """`+1` and `1.0` name the class 1, as they do in the file."""
+    number = to_number(label)
+    return label if number is None else number_text(number)
 
 
 def _refuse_if_none_could_run(ranking: Ranking) -> None:
@@ -114,10 +115,10 @@ def _refuse_if_none_could_run(ranking: Ranking) -> None:
         raise InputError(ranking[0].error)
 
 
-def _write_estimates(estimates: Any, form: str) -> int:
+def _write_estimates(estimates: "Estimates", form: str) -> int:
     """To standard output only: a dry run must not replace the result of a real one."""
     if form == "table":
-        show("".join(f"{printable(line)}\n" for line in str(estimates).split("\n")))
+        show("".join(f"{line}\n" for line in table.render_estimates(estimates)))
     elif form == "csv":
         show(formats.as_csv(estimates.to_dicts()))
     else:
@@ -128,7 +129,8 @@ def _write_estimates(estimates: Any, form: str) -> int:
 def _write(ctx: click.Context, ranking: Ranking, form: str, output: str | None) -> None:
     params = ctx.params
     top = None if params["show_all"] else params["top"] or TOP
-    lines = [*table.render(ranking, top), *advice.next_step(ctx, ranking)]
+    saved = output if form == "json" else None
+    lines = [*table.render(ranking, top), *advice.next_step(ctx, ranking, saved)]
     text = summary = "".join(f"{line}\n" for line in lines)
     if form != "table":
         text = formats.as_csv(report.rows(ranking)) if form == "csv" else ranking.to_json() + "\n"

@@ -82,7 +82,7 @@ def text_column(
         remedy = (
             "Save plain numbers, without units or thousands separators, or set --decimal"
             if looks_numeric(word) or _WITH_UNIT.fullmatch(word)
-            else "Correct it, leave it empty to have it imputed"
+            else "Correct it, leave it empty to have it imputed, remove the row"
         )
         fault = (
             f"Data row {row + 1}, column {name!r}: {word[:40]!r} is not a number, in a column of "

@@ -43,14 +43,14 @@ def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = N
     target, features, weight = _choose_columns(whole, options, last_is_label, notes)
     table, label = _labelled_rows(features, target, notes)
     weights = None if weight is None else _weights(weight, ~target.missing)
+    labels = _labels(label, notes)
     if not options.columns:
-        table, left_out = useful_columns(table)
+        table, left_out = useful_columns(table, Column(label.name, labels))
         notes += left_out
     for column in table.columns:
         column.check()
     # Case tells short codes apart, as in the genotypes AA, Aa and aa.
     table = Table(tuple(_merge_spellings(column, notes, shortest=3) for column in table.columns))
-    labels = _labels(label, notes)
     if options.max_rows is not None and options.max_rows < len(labels):
         rows = _stratified_rows(labels, options.max_rows, options.seed)
         notes.append(f"Took a stratified sample of {len(rows):,} of the {len(labels):,} rows.")
@@ -75,7 +75,7 @@ def _choose_columns(
         weight = [find_index(options.sample_weight, names, "--sample-weight")]
     if options.target is None:
         target = guess_target(whole, dropped + weight, last_is_label)
-        notes.append(f"Took {names[target]!r} as the label.")
+        notes.append(f"Took {names[target]!r} as the label; --target picks another.")
     else:
         target = find_index(options.target, names, "--target")
     wanted = find_indices(options.columns, names, "--columns")
@@ -102,7 +102,8 @@ def _weights(column: Column, used: np.ndarray) -> np.ndarray:
 
 def _labelled_rows(table: Table, label: Column, notes: list[str]) -> tuple[Table, Column]:
     if label.fault:
-        raise InputError(f"{label.fault.partition(' Correct')[0]} It is the label: correct it.")
+        cause = label.fault.partition(" Correct")[0]
+        raise InputError(f"{cause} It is the label: correct it, or remove the row.")
     missing = label.missing
     if missing.all():
         raise InputError(f"The label column {label.name!r} is empty. Choose another with --target.")

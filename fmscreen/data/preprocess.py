@@ -31,10 +31,16 @@ class Preprocessor:
     steps: dict[str, np.ndarray] = field(default_factory=dict)
     explained: float | None = None  # the share of the variance that PCA kept
     left_out: int = 0
+    nonzero: bool = False  # for amplitudes: a row of zeros, equal in every feature, becomes ones
 
     @classmethod
-    def fit(cls, table: Any, width: int | None = None, raw: bool = False) -> "Preprocessor":
-        """Learn from these rows alone. There will be at most `width` outputs, unless `raw`."""
+    def fit(
+        cls, table: Any, width: int | None = None, raw: bool = False, pad: bool = False
+    ) -> "Preprocessor":
+        """Learn from these rows alone. There will be at most `width` outputs, unless `raw`.
+
+        With `pad`, PCA gives `width` outputs even past the data's rank; the extra ones are zero.
+        """
         table = as_table(table)
         if not len(table):
             raise InputError("There are no rows to fit on.")
@@ -45,7 +51,7 @@ class Preprocessor:
             return self
         self._fit_scales(table)
         if width is not None and self.n_outputs > width:
-            self._fit_components(table, width)
+            self._fit_components(table, width, pad)
         low, high = _extremes(map(self._project, self._blocks(table)))
         self.steps |= {"low": low, "span": np.where(high > low, high - low, 1.0)}
         return self
@@ -70,6 +76,8 @@ class Preprocessor:
         if not np.isfinite(result).all():
             row = np.isfinite(result).all(axis=1).argmin() + 1
             raise InputError(f"Data row {row} is too far outside the fitted range. Correct it.")
+        if self.nonzero:
+            result[~result.any(axis=1)] = 1.0
         return result
 
     def encode(self, table: Any) -> tuple[np.ndarray, list[str]]:
@@ -82,11 +90,13 @@ class Preprocessor:
         if not self.steps:
             return f"{features}, not scaled"
         if self.explained is None:
-            return f"{features}, scaled to [0, pi]"
-        return (
-            f"{features}, standardised, reduced to {self.n_outputs} by PCA "
-            f"({self.explained:.0%} of the variance) and scaled to [0, pi]"
-        )
+            text = f"{features}, scaled to [0, pi]"
+        else:
+            text = (
+                f"{features}, standardised, reduced to {self.n_outputs} by PCA "
+                f"({self.explained:.0%} of the variance) and scaled to [0, pi]"
+            )
+        return text + ", with ones for a row of zeros" * self.nonzero
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -94,6 +104,7 @@ class Preprocessor:
             "steps": {name: array.tolist() for name, array in self.steps.items()},
             "explained": self.explained,
             "left_out": self.left_out,
+            "nonzero": self.nonzero,
         }
 
     @classmethod
@@ -104,6 +115,7 @@ class Preprocessor:
                 {name: np.array(array, dtype=np.float64) for name, array in saved["steps"].items()},
                 saved["explained"],
                 saved["left_out"],
+                bool(saved["nonzero"]),
             )
             d, k = len(self._encoded_names), self.n_outputs
             shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
@@ -189,7 +201,7 @@ class Preprocessor:
     def _standardised(self, table: Table) -> Iterator[np.ndarray]:
         return map(self._standardise, self._blocks(table))
 
-    def _fit_components(self, table: Table, width: int) -> None:
+    def _fit_components(self, table: Table, width: int, pad: bool) -> None:
         rows, features = len(table), self.n_outputs
         if min(rows, features) > MAX_PCA_SIDE:
             raise TooLargeError(
@@ -212,7 +224,8 @@ class Preprocessor:
         size = np.abs(components)
         leading = (size >= (1 - 1e-6) * size.max(axis=1, keepdims=True)).argmax(axis=1)
         signs = np.where(components[np.arange(keep), leading] < 0, -1.0, 1.0)
-        self.steps["components"] = np.ascontiguousarray(components * signs[:, None])
+        self.steps["components"] = np.zeros((width if pad else keep, features))
+        self.steps["components"][:keep] = components * signs[:, None]
         total = variances.sum()
         self.explained = float(variances[-keep:].sum() / total) if total > 0 else 1.0
 

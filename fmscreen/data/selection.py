@@ -7,6 +7,7 @@ import numpy as np
 
 from fmscreen.data.table import Column, Table, listing
 from fmscreen.errors import InputError, suggest
+from fmscreen.search.scoring import MAX_CLASSES
 
 MAX_CATEGORIES = 100
 
@@ -63,14 +64,20 @@ def guess_target(table: Table, dropped: list[int], last_by_convention: bool) -> 
         named = [i for i in named if columns[i].name.lower() != "y" or _has_classes(columns[i])]
     if len(named) == 1:
         return named[0]
-    if last_by_convention and columns:
-        return max(columns)
     likely = named or [i for i, column in columns.items() if _has_classes(column)]
+    cause = ""
+    if last_by_convention and columns:
+        levels = len(np.unique(columns[max(columns)].present))
+        if levels <= MAX_CLASSES or not likely:
+            return max(columns)
+        cause = f"The last column looks continuous: it has {levels:,} different values. "
     ends = (min(columns, default=0), max(columns, default=0))
-    likely.sort(key=lambda i: (i not in ends, columns[i].categories is None))
+    likely.sort(
+        key=lambda i: (columns[i].missing.any(), i not in ends, len(np.unique(columns[i].present)))
+    )
     choices = listing([table.names[i] for i in likely] or table.names, most=8)
     raise InputError(
-        "Say which column holds the class with --target NAME or INDEX. "
+        f"{cause}Say which column holds the class with --target NAME or INDEX. "
         f"{'Likely' if likely else 'The columns are'}: {choices}."
     )
 
@@ -79,12 +86,19 @@ def _has_classes(column: Column) -> bool:
     return 2 <= len(np.unique(column.present)) <= min(20, max(2, len(column.values) / 2))
 
 
-def useful_columns(table: Table) -> tuple[Table, list[str]]:
-    """The table without constant, empty, free-text, row-counter and ID columns, and notes."""
+def useful_columns(table: Table, label: Column | None = None) -> tuple[Table, list[str]]:
+    """The table without constant, empty, free-text, row-counter and ID columns, and notes.
+
+    With `label`, columns that give it away by the file's order, or as its copy, go as well.
+    """
+    by_class = label is not None and _is_grouped(label.values)
     kept: list[Column] = []
     left_out: dict[str, list[str]] = {}
     for column in table.columns:
-        if reason := _reason_to_leave_out(column):
+        reason = _reason_to_leave_out(column, by_class)
+        if not reason and label is not None and _is_copy(column, label):
+            reason = "a copy of the label"
+        if reason:
             left_out.setdefault(reason, []).append(column.name)
         else:
             kept.append(column)
@@ -96,19 +110,39 @@ def useful_columns(table: Table) -> tuple[Table, list[str]]:
     return Table(tuple(kept), table.left_out + len(table.columns) - len(kept)), notes
 
 
-def _reason_to_leave_out(column: Column) -> str | None:
+def _is_grouped(labels: np.ndarray) -> bool:
+    """Whether each class stands in one block of rows."""
+    starts = np.r_[0, np.flatnonzero(labels[1:] != labels[:-1]) + 1]
+    return 1 < len(starts) <= MAX_CLASSES and len(np.unique(labels[starts])) == len(starts)
+
+
+def _is_copy(column: Column, label: Column) -> bool:
+    """Whether the column is named like the label and only spells it otherwise, as `target_name`."""
+    words, own = _words(column.name), _words(label.name)
+    if not (any(map(is_label_name, words)) or set(own) <= set(words) or set(words) <= set(own)):
+        return False
+    codes = [np.unique(one.values, return_inverse=True)[1] for one in (column, label)]
+    levels = codes[1].max() + 1
+    return codes[0].max() + 1 == levels == len(np.unique(codes[0] * levels + codes[1]))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+
+
+def _reason_to_leave_out(column: Column, by_class: bool) -> str | None:
     values = column.present
     if not len(values):
         return "empty"
     start = values[:1000]  # settles most columns without a pass over all rows
     if (start == start[0]).all() and (values == start[0]).all():
         return "constant"
+    if _EXPORTED_INDEX.fullmatch(column.name):
+        return "a row index"
     if not ((start == np.floor(start)).all() and (values == np.floor(values)).all()):
         return None
     distinct = len(np.unique(start)) / len(start)
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()) or [""]
-    if _EXPORTED_INDEX.fullmatch(column.name):
-        return "a row index"
+    words = _words(column.name)
     if words[-1] in _ID_WORDS or words[0] == "id":
         return "an ID"
     if distinct > 0.9 and len(values) >= 10:
@@ -116,10 +150,21 @@ def _reason_to_leave_out(column: Column) -> str | None:
         if words[-1] in _COUNTER_WORDS or run_together:
             return "an ID"
     if column.categories is None:
-        return "a row counter" if distinct == 1 and _counts_rows(values) else None
+        if distinct == 1 and _counts_rows(values):
+            return "a row counter"
+        return "numbered in the order of the classes" if by_class and _is_sorted(values) else None
     levels = np.count_nonzero(np.bincount(values))
     free = levels > MAX_CATEGORIES or levels > max(10, len(values) / 2) or levels == len(values) > 4
     return "free text" if free and not column.fault else None
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    """Whether the values only rise or only fall, through more levels than a short scale has."""
+    rises, falls = (
+        np.count_nonzero(values[1:] > values[:-1]),
+        np.count_nonzero(values[1:] < values[:-1]),
+    )
+    return min(rises, falls) == 0 and max(rises, falls) > 10
 
 
 def _counts_rows(values: np.ndarray) -> bool:
@@ -130,6 +175,8 @@ def _counts_rows(values: np.ndarray) -> bool:
     steps = np.diff(values)
     if ((steps > 0).all() or (steps < 0).all()) and (span == n or (n >= 10 and span <= 2 * n)):
         return True
+    if n >= 10 and np.count_nonzero(steps == 1) >= 0.9 * len(steps):
+        return True  # in blocks: 101, 102, ..., 201, 202
     # Measurements packed this closely would all but surely repeat a value.
     crowded = (span == n and n >= 10) or n * n > 30 * span
     return crowded and len(np.unique(values)) == n

@@ -1,12 +1,14 @@
 """From a path, standard input or a built-in name to a table of all its columns."""
 
+import gzip
 import re
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -64,13 +66,23 @@ def _plain_file(source: str, scratch: Path) -> Path:
         hint = hint if hint.startswith("Did") else "Give a path, - or sklearn:NAME."
         raise InputError(f"There is no file {source!r}. {hint}")
     check_size(n_bytes=path.stat().st_size)
+    if path.suffix.lower() == ".gz":
+        try:
+            with gzip.open(path) as packed:
+                return _copy(packed, scratch / _plain_name(path.with_suffix("")))
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"Cannot unpack {source!r}: {error}.") from None
     if path.is_file() and not re.search(r"[*?\[\\\ud800-\udfff]", path.as_posix()):
         return path
     with path.open("rb") as file:
-        return _copy(file, scratch / ("input" + re.sub(r"[^.a-zA-Z]", "", path.suffix)))
+        return _copy(file, scratch / _plain_name(path))
 
 
-def _copy(stream: BinaryIO, path: Path) -> Path:
+def _plain_name(path: Path) -> str:
+    return "input" + re.sub(r"[^.a-zA-Z]", "", path.suffix)
+
+
+def _copy(stream: IO[bytes] | gzip.GzipFile, path: Path) -> Path:
     with path.open("wb") as file:
         while block := stream.read(1 << 20):
             file.write(block)
@@ -92,7 +104,7 @@ def _reader_for(path: Path) -> tuple[str, Reader]:
         return "a workbook", _read_workbook
     if suffix == ".arff" or re.search(rb"(?im)^@relation\s", start):
         return "ARFF", _read_arff
-    if suffix in (".json", ".jsonl", ".npy", ".zip", ".gz", ".bz2", ".xz", ".pkl", ".mat"):
+    if suffix in (".json", ".jsonl", ".npy", ".zip", ".tar", ".bz2", ".xz", ".pkl", ".mat"):
         raise InputError(f"{suffix} files are not read. Give CSV, Parquet, xlsx, ARFF or npz.")
     return "text", read_delimited
 

@@ -2,6 +2,7 @@
 
 import numbers
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,8 +28,8 @@ class Features:
         require(preprocess or not (qubits or raw), "preprocess", False, "on for `qubits` or `raw`")
         self.preprocess, self.qubits, self.raw = preprocess, qubits and int(qubits), raw
         self.data = self._read(X)
-        self.preprocessors: dict[int | None, Preprocessor] = {}  # by the width asked for
-        self._rows: dict[int | None, Floats] = {}
+        # Each preprocessor with the rows that it gives, by width, padding and `nonzero`.
+        self._prepared: dict[tuple[int | None, bool, bool], tuple[Preprocessor, Floats]] = {}
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -54,48 +55,47 @@ class Features:
         """Some rows of `data`, in the same form."""
         return self.data.take(rows) if self.preprocess else self.data[rows]
 
-    def width_for(self, fmap: FeatureMap) -> int | None:
-        """The key of this map's preprocessor."""
-        return None if self.raw else fmap.features_for(self.qubits or DEFAULT_QUBITS)
-
     def preprocessor_for(self, fmap: FeatureMap) -> "Preprocessor":
-        from fmscreen.data import Preprocessor
-
-        width = self.width_for(fmap)
-        with self._lock:
-            if width not in self._rows:
-                self.preprocessors[width] = Preprocessor.fit(self.data, width, self.raw)
-                self._rows[width] = self.preprocessors[width].transform(self.data)
-        return self.preprocessors[width]
+        """All that stands between the table and this map."""
+        return self._prepare(fmap)[0]
 
     def for_map(self, fmap: FeatureMap, other: Any = None) -> Floats:
         """The map's input for the rows screened, or for `other` rows prepared in the same way."""
         if not self.preprocess:
             return self.data if other is None else as_rows(other)
-        preprocessor = self.preprocessor_for(fmap)
-        rows = self._rows[self.width_for(fmap)] if other is None else preprocessor.transform(other)
-        if preprocessor.explained is not None and (fmap.n_features or 0) > rows.shape[1]:
-            # PCA found fewer directions than the map takes: the rest are constant.
-            rows = np.pad(rows, ((0, 0), (0, (fmap.n_features or 0) - rows.shape[1])))
-        if (
-            not self.raw
-            and (lowest := ~rows.any(axis=1, keepdims=True)).any()
-            and _normalises(fmap, rows)
-        ):
-            # Scaling made these rows zero. They are equal in every feature, like a row of ones.
-            rows = np.where(lowest, 1.0, rows)
-        return rows
+        preprocessor, rows = self._prepare(fmap)
+        return rows if other is None else preprocessor.transform(other)
+
+    def _prepare(self, fmap: FeatureMap) -> tuple["Preprocessor", Floats]:
+        from fmscreen.data import Preprocessor
+
+        width = fmap.n_features or fmap.features_for(self.qubits or DEFAULT_QUBITS)
+        width, pad = (None, False) if self.raw else (width, bool(fmap.n_features))
+        with self._lock:
+            if (width, pad, False) not in self._prepared:
+                fitted = Preprocessor.fit(self.data, width, self.raw, pad)
+                self._prepared[width, pad, False] = fitted, fitted.transform(self.data)
+            fitted, rows = self._prepared[width, pad, False]
+        if self.raw or not _normalises(fmap, rows.shape[1]):
+            return fitted, rows
+        with self._lock:
+            if (width, pad, True) not in self._prepared:
+                fitted = replace(fitted, nonzero=True)
+                self._prepared[width, pad, True] = fitted, fitted.transform(self.data)
+            return self._prepared[width, pad, True]
 
 
-def _normalises(fmap: FeatureMap, rows: Floats) -> bool:
+def _normalises(fmap: FeatureMap, width: int) -> bool:
     """Whether the map reads rows as amplitudes, and so has no state for a row of zeros."""
     if not isinstance(fmap, StateMap):
         return False
-    ones = np.ones((1, rows.shape[1]))
     try:
-        if fmap.n_qubits(ones) > rows.shape[1].bit_length():
+        if fmap.n_qubits(fmap.check_width(np.ones((1, width)))) > width.bit_length():
             return False
-        fmap.simulate(0 * ones)
+    except Exception:  # the run itself reports what is wrong with the candidate
+        return False
+    try:
+        fmap.simulate(np.zeros((1, width)))
     except Exception:
         return True
     return False

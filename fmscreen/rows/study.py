@@ -51,10 +51,12 @@ class Study:
         require(fraction, "holdout", holdout, "a fraction of the rows, such as 0.25")
         self.notes: list[str] = []
         if preprocess:
-            from fmscreen.data import Table, as_table, useful_columns
+            from fmscreen.data import Column, Table, as_table, useful_columns
 
             if not isinstance(X, Table):
-                X, self.notes = useful_columns(as_table(X))
+                X = as_table(X)
+                label = Column(str(getattr(y, "name", "y")), encode_labels(as_labels(y, len(X)))[1])
+                X, self.notes = useful_columns(X, label)
         self.features = whole = Features(X, preprocess, qubits, raw)
         labels = as_labels(y, len(whole))
         tasks = tasks_of(labels, sample_weight, positive)
