@@ -1,15 +1,17 @@
 """From a framework's own object to states, lowering included, against its fastest usual route."""
 
+import functools
+
 import cirq
 import numpy as np
 import pennylane as qml
 import sympy
 from qiskit.circuit.library import zz_feature_map
-from qiskit.quantum_info import pauli_basis
 from qiskit_aer import AerSimulator, noise
 from timing import best_seconds, make_data, report
 
 import fmscreen
+from fmscreen.maps.mixed import pauli_values
 
 
 def run(quick: bool) -> None:
@@ -23,7 +25,14 @@ def run(quick: bool) -> None:
             peer,
             quick,
         )
-    _densities(*((2, 5) if quick else (5, 100)), quick)
+    for n, n_rows in [(2, 5)] if quick else [(5, 100), (7, 100)]:
+        X, _ = make_data(n_rows, n)
+        for name, build in (
+            ("Aer binds", _noisy_qiskit),
+            ("default.mixed", _noisy_pennylane),
+            ("Cirq sweep", _noisy_cirq),
+        ):
+            _compare_noisy(f"noisy values, n={n}, N={n_rows}, against {name}", X, *build(X), quick)
 
 
 def _compare(job, ours, peer, quick) -> None:
@@ -31,7 +40,17 @@ def _compare(job, ours, peer, quick) -> None:
     report(job, *best_seconds(ours, peer, budget=0.01 if quick else 0.6))
 
 
+def _compare_noisy(job, X, native, model, densities, quick) -> None:
+    """Every Pauli value. The peer's density matrices go through our own fast transform."""
+    fresh = functools.partial(fmscreen.feature_map, native, noise_model=model)
+    assert fresh().source(X).details["lowering"] == "traced"
+    axes = range(4 ** X.shape[1])
+    _compare(job, lambda: fresh().expectations(X, axes), lambda: pauli_values(densities()), quick)
+
+
 def _aer_results(circuit, X, label, **options):
+    # Aer's parameter_binds gives wrong states for controlled rotations.
+    assert not any(step.is_controlled_gate() and step.params for step in circuit.data)
     binds = dict(zip(circuit.parameters, X.T.tolist(), strict=True))
     simulator = AerSimulator(max_parallel_threads=1, **options)
     result = simulator.run(circuit, parameter_binds=[binds], shots=1).result()
@@ -56,36 +75,54 @@ def _pennylane(X):
     return state, lambda: state(X).reshape(-1, *[2] * len(wires)).T.reshape(-1, len(X)).T
 
 
-def _cirq(X):
+def _cirq_sweep(X):
     qubits, x = cirq.LineQubit.range(X.shape[1]), sympy.symbols(f"x0:{X.shape[1]}")
     layer = [cirq.ry(symbol)(qubit) for symbol, qubit in zip(x, qubits, strict=True)]
     layer += [cirq.ZZ(*qubits[i : i + 2]) ** (x[i] * x[i + 1]) for i in range(len(x) - 1)]
     circuit = cirq.Circuit(layer * 2)
     sweep = cirq.Zip(*(cirq.Points(str(s), c.tolist()) for s, c in zip(x, X.T, strict=True)))
+    return circuit, sweep, qubits[::-1]
+
+
+def _cirq(X):
+    circuit, sweep, order = _cirq_sweep(X)
 
     def peer():
-        results = cirq.Simulator(dtype=np.complex128).simulate_sweep(circuit, sweep, qubits[::-1])
+        results = cirq.Simulator(dtype=np.complex128).simulate_sweep(circuit, sweep, order)
         return np.array([result.final_state_vector for result in results])
 
     return circuit, peer
 
 
-def _densities(n, n_rows, quick) -> None:
-    """Every Pauli value under noise. Both sides take their density matrices from Aer."""
-    X, _ = make_data(n_rows, n)
-    circuit, model = zz_feature_map(n), noise.NoiseModel(["h", "p", "cx"])
+def _noisy_qiskit(X):
+    circuit, model = zz_feature_map(X.shape[1]), noise.NoiseModel(["h", "p", "cx"])
     model.add_all_qubit_quantum_error(noise.depolarizing_error(0.01, 2), "cx")
     saving = circuit.copy()
     saving.save_density_matrix()
-    paulis = pauli_basis(n).to_matrix(array=True).reshape(4**n, -1).conj().T
+    options = {"method": "density_matrix", "noise_model": model}
+    return circuit, model, lambda: _aer_results(saving, X, "density_matrix", **options)
+
+
+def _noisy_pennylane(X):
+    wires = range(X.shape[1])
+
+    @qml.qnode(qml.device("default.mixed", wires=wires), diff_method=None)
+    def density(x):
+        for _ in range(2):
+            qml.IQPEmbedding(x, wires)
+            for wire in wires:
+                qml.DepolarizingChannel(0.01, wire)
+        return qml.density_matrix(wires[::-1])
+
+    return density, None, lambda: density(X)
+
+
+def _noisy_cirq(X):
+    (circuit, sweep, order), model = _cirq_sweep(X), cirq.depolarize(0.01)
 
     def peer():
-        options = {"method": "density_matrix", "noise_model": model}
-        return (
-            _aer_results(saving, X, "density_matrix", **options).reshape(n_rows, -1) @ paulis
-        ).real
+        simulator = cirq.DensityMatrixSimulator(dtype=np.complex128)
+        results = simulator.simulate_sweep(circuit.with_noise(model), sweep, order)
+        return np.array([result.final_density_matrix for result in results])
 
-    def ours():
-        return fmscreen.feature_map(circuit, noise_model=model).expectations(X, range(4**n))
-
-    _compare(f"noisy values, n={n}, N={n_rows}, against Aer binds + NumPy", ours, peer, quick)
+    return circuit, model, peer

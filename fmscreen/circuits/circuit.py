@@ -46,7 +46,7 @@ class Unitary(NamedTuple):
     matrix: Complexes
     qubits: tuple[int, ...]
     controls: tuple[int, ...] = ()
-    name: str = ""  # its key in NAMED_MATRICES, if it has one
+    name: str = ""  # its key in NAMED_MATRICES, if it has one; "channel" for a superoperator
 
 
 Gate: TypeAlias = Rotation | Phase | Unitary

@@ -11,9 +11,14 @@ import sympy
 from fmscreen import Complexes, InputError
 from fmscreen_plugins.cirq.gates import Gates
 from fmscreen_plugins.frameworks.native import Labels, Native
-from fmscreen_plugins.frameworks.writer import Writer
+from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer
 
 MAX_DEFERRED_QUBITS = 12
+# These never look at a gate's angle. Any other model might, and a symbol would mislead it silently.
+_BLIND_MODELS = (
+    *(type(None), type(cirq.NO_NOISE), cirq.ConstantQubitNoiseModel),
+    *(cirq.devices.InsertionNoiseModel, cirq.devices.ThermalNoiseModel),
+)
 
 
 class _ByName(cirq.ParamResolver):
@@ -77,6 +82,20 @@ class CirqCircuit(Native):
         for op in self.circuit.all_operations():
             gates.write(op)
 
+    def noisy_steps(self, labels: Labels) -> Writer:
+        if type(self._noise) not in _BLIND_MODELS:
+            raise UnlowerableError(f"{type(self._noise).__name__} may depend on the angles")
+        circuit, extra = self._deterministic(_qubits(labels))
+        qubits = _qubits(labels) + extra
+        writer = Writer(len(qubits))
+        gates = Gates(writer, qubits, self._angles)
+        for op in circuit.all_operations():
+            if cirq.is_parameterized(op) or cirq.has_unitary(op):
+                gates.write(op)
+            else:
+                writer.kraus(cirq.kraus(op), [qubits.index(q) for q in reversed(op.qubits)])
+        return writer
+
     def state(self, labels: Labels) -> Complexes:
         order = _qubits(labels)[::-1]
         return self.circuit.final_state_vector(qubit_order=order, dtype=np.complex128)
@@ -85,7 +104,8 @@ class CirqCircuit(Native):
     def densities(circuits: Sequence["CirqCircuit"], labels: Labels) -> Complexes:
         return np.array([circuit._density(_qubits(labels)) for circuit in circuits])
 
-    def _density(self, qubits: list[cirq.Qid]) -> Complexes:
+    def _deterministic(self, qubits: list[cirq.Qid]) -> tuple[cirq.Circuit, list[cirq.Qid]]:
+        """The circuit with its noise and no measurement, and the ancillas that this takes."""
         circuit = self.circuit
         if self._noise is not None:
             circuit = cirq.Circuit(self._noise.noisy_moments(circuit, sorted(qubits)))
@@ -97,6 +117,10 @@ class CirqCircuit(Native):
         left = any(_collapses(op) for op in circuit.all_operations())
         if left or (extra and len(extra + qubits) > MAX_DEFERRED_QUBITS):
             raise InputError("The mid-circuit measurements cannot be deferred; measure less often.")
+        return circuit, extra
+
+    def _density(self, qubits: list[cirq.Qid]) -> Complexes:
+        circuit, extra = self._deterministic(qubits)
         simulator = cirq.DensityMatrixSimulator(dtype=np.complex128)
         whole = simulator.simulate(circuit, qubit_order=extra + qubits[::-1]).final_density_matrix
         shape = (2 ** len(extra), 2 ** len(qubits))

@@ -15,7 +15,7 @@ from fmscreen import Angle, Floats, InputError, require
 from fmscreen.circuits import TracingError
 from fmscreen_plugins.frameworks import comes_from, load
 from fmscreen_plugins.frameworks.binding import names_in, numbers_in, take
-from fmscreen_plugins.frameworks.maps import FrameworkMap
+from fmscreen_plugins.frameworks.maps import MIXED, FrameworkMap, Plan
 from fmscreen_plugins.frameworks.native import LOCK, Native
 
 _reader = functools.cache(lambda framework: load(framework, "reader", "This map"))
@@ -114,9 +114,15 @@ class FunctionMap(FrameworkMap):
     def trace(self, n_features: int) -> Native:
         with _no_caught_branches():
             native = self.bind(np.array(Angle.inputs(n_features), object).view(TracedRow))
-        if native.framework != "pennylane" or native.mixed:
-            raise InputError("Only a PennyLane function that prepares a pure state is traced.")
+        if native.framework != "pennylane":
+            raise InputError("Only a PennyLane function is traced.")
         return native
+
+    def holds(self, plan: Plan, rows: Floats) -> bool:
+        if plan.route != MIXED:
+            return super().holds(plan, rows)
+        native = self.bind(rows[0].copy())
+        return native.mixed and native.labels == plan.example.labels
 
     def bind(self, row: Floats) -> Native:
         values = dict(zip(self._inputs, row if len(self._inputs) > 1 else [row], strict=True))

@@ -1,7 +1,8 @@
 """From a framework's circuits to batches of gate lists, and the check that they are the same."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,25 @@ from fmscreen_plugins.frameworks.native import Labels, Native
 from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer, normalised, same_states
 
 MAX_CHECKED_QUBITS = 12  # past this, circuits are checked gate by gate, with no state vector
+TRACED, BY_ROW = "traced", "row by row"
+UNSTEADY = (
+    "The map {!r} gives different states for the same row. Draw any random weights once, outside "
+    "the function."
+)
+
+
+@contextlib.contextmanager
+def unlowerable_on_error() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the framework's simulator is next, and reports any real fault
+        raise UnlowerableError(f"{type(error).__name__}: {error}") from error
 
 
 def written(native: Native, labels: Labels, audited: Counter[str] | None = None) -> Writer:
     writer = Writer(len(labels), audited)
-    try:
+    with unlowerable_on_error():
         native.write(writer, labels)
-    except Exception as error:  # the framework's simulator is next, and reports any real fault
-        raise UnlowerableError(f"{type(error).__name__}: {error}") from error
     return writer
 
 
@@ -56,7 +68,7 @@ def agrees(batch: Batch, place: int, native: Native, labels: Labels) -> bool:
     inputs = batch.inputs[place : place + 1]
     if len(labels) > MAX_CHECKED_QUBITS:
         writer = written(native, labels, Counter())
-        return _same_gates(batch.circuit.gates, list(inputs[0]), writer)
+        return same_gates(batch.circuit.gates, list(inputs[0]), writer)
     initial = None if batch.initial is None else batch.initial[place : place + 1]
     ours, epsilon = batch.circuit.program.run(inputs, initial)
     return same_states(ours, normalised(native.state(labels))[None], epsilon)
@@ -79,7 +91,7 @@ def _angles(gates: list[Gate]) -> list[Any]:
     return [gate.angle for gate in gates if not isinstance(gate, Unitary)]
 
 
-def _same_gates(gates: list[Gate], row: list[Any], writer: Writer) -> bool:
+def same_gates(gates: list[Gate], row: list[Any], writer: Writer) -> bool:
     """Whether two lists match gate for gate, up to whole turns and a global phase."""
     ours, theirs = ([g for g in each if g.qubits] for each in (gates, writer.circuit.gates))
     if list(map(_structure, ours)) != list(map(_structure, theirs)):

@@ -13,18 +13,25 @@ import numpy as np
 
 import fmscreen
 from fmscreen import Batch, Circuit, Complexes, Floats, InputError, Source, StateMap, TooLargeError
-from fmscreen_plugins.frameworks.lowering import agrees, batches_of, telling_rows, written
+from fmscreen_plugins.frameworks.densities import DensityMap
+from fmscreen_plugins.frameworks.labels import common_labels
+from fmscreen_plugins.frameworks.lowering import (
+    BY_ROW,
+    TRACED,
+    UNSTEADY,
+    agrees,
+    batches_of,
+    telling_rows,
+    written,
+)
 from fmscreen_plugins.frameworks.native import LOCK, Labels, Native
+from fmscreen_plugins.frameworks.noisy import NoisyTrace
 from fmscreen_plugins.frameworks.writer import UnlowerableError, normalised, same_states
 
-TRACED, BY_ROW, SIMULATED, MIXED = "traced", "row by row", "framework simulator", "mixed"
+SIMULATED, MIXED = "framework simulator", "mixed"
 MAX_STATE_BYTES = 8 << 30
 MAX_DROPPING_QUBITS = 13  # a wider circuit keeps the ancillas of its routing, as its last qubits
 
-_UNSTEADY = (
-    "The map {!r} gives different states for the same row. Draw any random weights once, outside "
-    "the function."
-)
 _version = functools.cache(importlib.metadata.version)
 
 
@@ -36,6 +43,7 @@ class Plan(NamedTuple):
     labels: Labels
     batches: list[Batch]
     reason: str = ""  # why there is no gate list
+    noisy: NoisyTrace | None = None  # if one mixed circuit stands for every row
 
 
 class FrameworkMap(fmscreen.CircuitMap):
@@ -70,18 +78,20 @@ class FrameworkMap(fmscreen.CircuitMap):
 
     def holds(self, plan: Plan, rows: Floats) -> bool:
         """Whether a traced circuit is what the framework makes of these rows."""
+        if plan.route == MIXED:  # its gates are checked once it is known to fit in memory
+            return True
         batch = plan.batches[0]._replace(inputs=rows)
         return all(self._agrees(batch, place, row, plan.labels) for place, row in enumerate(rows))
 
     def plan(self, X: Floats) -> Plan:
-        with self._guarded():
+        with self.guarded():
             if self._latest is None or not np.array_equal(self._latest[0], X):
                 rows = X.copy()
                 self._latest = rows, self._traced_plan(rows) or self._plan_by_row(rows)
             return self._latest[1]
 
     def circuit(self, n_features: int) -> Circuit | None:
-        with self._guarded():
+        with self.guarded():
             if n_features not in self._traces:
                 # These rows may be outside the map's domain. The user's are checked in any case.
                 with contextlib.suppress(InputError), np.errstate(all="ignore"):
@@ -114,7 +124,7 @@ class FrameworkMap(fmscreen.CircuitMap):
     def source(self, X: Floats, *memory: Any, **options: Any) -> Source:
         route = self.plan(X).route
         if route == MIXED:
-            return _Mixed(self).source(X, *memory, **options)
+            return DensityMap(self, X).source(X, *memory, **options)
         if route == SIMULATED:
             return StateMap.source(self, X, *memory, **options)
         return super().source(X, *memory, **options)
@@ -122,12 +132,12 @@ class FrameworkMap(fmscreen.CircuitMap):
     def kernel(self, X: Any, Y: Any = None) -> Floats:
         sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
         if any(self.plan(rows).route == MIXED for rows in reversed(sides)):
-            return _Mixed(self).kernel(*sides)
+            return DensityMap(self, *sides).kernel(*sides)
         return super().kernel(*sides)
 
     def fingerprint(self, X: Floats) -> bytes:
         if self.plan(X).route == MIXED:
-            return _Mixed(self).fingerprint(X) or b""
+            return DensityMap(self, X).fingerprint(X) or b""
         return super().fingerprint(X) + bytes([self.plan(X).example.ancillas])
 
     def details(self, X: Floats) -> dict[str, Any]:
@@ -139,7 +149,7 @@ class FrameworkMap(fmscreen.CircuitMap):
         return details | ({"lowering": plan.route} if plan.batches else {})
 
     @contextlib.contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def guarded(self) -> Iterator[None]:
         with LOCK:
             try:
                 yield
@@ -163,19 +173,19 @@ class FrameworkMap(fmscreen.CircuitMap):
         if width not in self._traces:
             self._traces[width] = self._trace(width)
         plan = self._traces[width]
-        if plan is None or plan.route == MIXED:
-            return plan
+        if plan is None:
+            return None
         if not self.holds(plan, X[telling_rows(X, self.checked_rows)]):
             self._traces[width] = None
             return None
-        return plan._replace(batches=[plan.batches[0]._replace(inputs=X)])
+        return plan._replace(batches=[batch._replace(inputs=X) for batch in plan.batches])
 
     def _trace(self, width: int) -> Plan | None:
         try:
             native = self.trace(width)
             labels = self._labels([native], width)
             if native.mixed:
-                return Plan(MIXED, native, labels, [])
+                return Plan(MIXED, native, labels, [], noisy=NoisyTrace(native, labels))
             writer = written(native, labels)
         except Exception:  # binding row by row is next, and reports any real fault
             return None
@@ -202,7 +212,7 @@ class FrameworkMap(fmscreen.CircuitMap):
         self._require_room(plan, 4)
         first = np.array([normalised(natives[row].state(labels)) for row in checked])
         if not same_states(first, *self._simulated(X[checked], plan)):
-            raise InputError(_UNSTEADY.format(self.name))
+            raise InputError(UNSTEADY.format(self.name))
         return plan
 
     def bind_each(self, X: Floats) -> Iterator[Native]:
@@ -219,27 +229,10 @@ class FrameworkMap(fmscreen.CircuitMap):
             return False
 
     def _labels(self, natives: list[Native], width: int) -> Labels:
-        """One order of qubits for all rows, these and any earlier ones."""
-        orders = {native.labels for native in natives}
-        used = set().union(*orders)
         known = self._given_labels or self._seen_labels.get(width, ())
-        if not (used or known):
-            raise InputError(f"The map {self.name!r} applies no gates.")
-        if used <= {*known}:
-            return known
-        if self._given_labels:
-            raise InputError(f"The map {self.name!r} uses {used - {*known}}, beyond `wires`.")
-        used.update(known)
-        if len(orders) == 1 and not known:
-            self._seen_labels[width] = orders.pop()
-        elif used == set(range(len(used))) and known == tuple(range(len(known))):
-            self._seen_labels[width] = tuple(range(len(used)))
-        else:
-            raise InputError(
-                f"The qubits of {self.name!r}, or their order, vary with the row. List them all, "
-                "in order: feature_map(function, wires=[...])."
-            )
-        return self._seen_labels[width]
+        labels = common_labels(self.name, natives, known, bool(self._given_labels))
+        self._seen_labels[width] = labels
+        return labels
 
     def _require_room(self, plan: Plan, n_rows: int) -> None:
         if 16 * n_rows << len(plan.labels) > MAX_STATE_BYTES:
@@ -252,39 +245,11 @@ class FrameworkMap(fmscreen.CircuitMap):
     def _simulated(self, X: Floats, plan: Plan) -> tuple[Complexes, float]:
         self._require_room(plan, len(X))
         states, epsilon = np.empty((len(X), 1 << len(plan.labels)), complex), 0.0
-        with self._guarded():
+        with self.guarded():
             for row, native in enumerate(self.bind_each(X)):
                 epsilon = max(epsilon, fmscreen.simulation_epsilon(*native.size()))
                 states[row] = normalised(native.state(plan.labels))
         return states, epsilon
-
-
-class _Mixed(fmscreen.MixedMap):
-    """A framework map's density matrices."""
-
-    def __init__(self, fmap: FrameworkMap) -> None:
-        self.name, self._fmap, self._epsilon = fmap.name, fmap, 0.0
-        self._plans: dict[int, Plan] = {}
-
-    def n_qubits(self, X: Floats) -> int:
-        plan = self._plans[X.shape[1]] = self._fmap.plan(X)
-        return len(plan.labels)
-
-    def details(self, X: Floats) -> dict[str, Any]:
-        return self._fmap.details(X)
-
-    def epsilon(self, X: Floats) -> float:
-        return self._epsilon
-
-    def prepare(self, X: Floats) -> Complexes:
-        plan = self._plans[X.shape[1]]
-        with self._fmap._guarded():
-            natives = list(self._fmap.bind_each(X))
-            sizes = [fmscreen.simulation_epsilon(*native.size()) for native in natives]
-            self._epsilon = max(self._epsilon, *sizes)
-            if natives[0].size() != self._fmap.bind(X[0].copy()).size():
-                raise InputError(_UNSTEADY.format(self.name))
-            return plan.example.densities(natives, plan.labels)
 
 
 def _rebuilt(kind: type[FrameworkMap], state: dict[str, Any]) -> FrameworkMap:

@@ -30,6 +30,10 @@ class Native(ABC):
         """Add the gates of a circuit that is not `mixed`, or raise."""
 
     @abstractmethod
+    def noisy_steps(self, labels: Labels) -> Writer:
+        """The gates and channels of what `densities` simulates, with ancillas last, or raise."""
+
+    @abstractmethod
     def state(self, labels: Labels) -> Complexes:
         """The framework's own state, in double precision, with labels[0] as the lowest bit."""
 

@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 
 from fmscreen import Angle, Circuit, Complexes, InputError
-from fmscreen.circuits import AngleLike, Gate, Phase, Rotation, Unitary
+from fmscreen.circuits import AngleLike, Channel, Gate, Phase, Rotation, Unitary
 
 MAX_MATRIX_QUBITS = 6
+MAX_CHANNEL_QUBITS = 4
 MAX_PREPARED_QUBITS = 26
 AUDITED_OF_EACH_KIND = 3
 NORM_TOLERANCE = 1e-5
+# The Kraus operators of a reset, and of a measurement whose outcome is not read.
+RESET = np.array([[[1.0, 0], [0, 0]], [[0, 1], [0, 0]]])
+DEPHASING = np.array([[[1.0, 0], [0, 0]], [[0, 0], [0, 1]]])
 _PAULIS = {
     "I": np.eye(2),
     "X": np.array([[0, 1], [1, 0]]),
@@ -70,6 +74,7 @@ class Writer:
         self.circuit = Circuit(n_qubits)
         self.audited = audited  # if given: how many gates of each kind `audit` has compared
         self.controls: tuple[int, ...] = ()
+        self.channels: list[tuple[int, Channel]] = []  # each after so many gates
         self._inverting = 0
         self._prepared: list[tuple[Complexes, Qubits]] = []
 
@@ -93,6 +98,21 @@ class Writer:
         self.circuit.gates.append(
             Unitary(gate.matrix, (*qubits[n_controls:],), controls, gate.name)
         )
+
+    def kraus(self, operators: Any, qubits: Qubits) -> None:
+        if len(qubits) > MAX_CHANNEL_QUBITS:
+            raise UnlowerableError(f"a channel on {len(qubits)} qubits")
+        self.channel(Channel.from_kraus(operators, qubits))
+
+    def channel(self, channel: Channel) -> None:
+        self.channels.append((len(self.circuit.gates), channel))
+
+    def steps(self) -> list[Gate | Channel]:
+        """The gates and the channels, in the order applied."""
+        steps: list[Gate | Channel] = [*self.circuit.gates]
+        for place, channel in reversed(self.channels):
+            steps.insert(place, channel)
+        return steps
 
     def euler(self, qubits: Qubits, theta: AngleLike, phi: AngleLike, lam: AngleLike) -> None:
         """OpenQASM's U gate."""
@@ -153,6 +173,7 @@ class Writer:
         """Whether these qubits are still |0>, so that a state can be put in their place."""
         used = [gate.qubits + getattr(gate, "controls", ()) for gate in self.circuit.gates]
         used += [(*others,) for _, others in self._prepared]
+        used += [channel.qubits for _, channel in self.channels]
         narrow = self.circuit.n_qubits <= MAX_PREPARED_QUBITS
         return narrow and not (self.controls or self._inverting or set().union(*used) & {*qubits})
 

@@ -10,7 +10,9 @@ import pennylane as qml
 from fmscreen import Angle, Complexes, InputError
 from fmscreen_plugins.frameworks.native import Labels, Native
 from fmscreen_plugins.frameworks.writer import (
+    DEPHASING,
     MAX_MATRIX_QUBITS,
+    RESET,
     UnlowerableError,
     Writer,
     constant_gate,
@@ -60,8 +62,7 @@ class Tape(Native):
         if noise is not None:
             if not isinstance(noise, qml.NoiseModel) or noise.meas_map:
                 raise InputError("noise_model must be a qml.NoiseModel with no readout noise.")
-            (noisy,), _ = qml.add_noise(qml.tape.QuantumScript(self.operations), noise)
-            self.operations = noisy.operations
+            self.operations = _with_noise(self.operations, noise)
         self.mixed = any(
             isinstance(op, qml.operation.Channel | qml.ops.Conditional) or _measures(op)
             for op in self.operations
@@ -75,6 +76,23 @@ class Tape(Native):
         with qml.QueuingManager.stop_recording():
             for op in self.operations:
                 _write(writer, op, index)
+
+    def noisy_steps(self, labels: Labels) -> Writer:
+        writer, index = Writer(len(labels)), {label: qubit for qubit, label in enumerate(labels)}
+        with qml.QueuingManager.stop_recording():
+            for op in self.operations:
+                qubits = [index[wire] for wire in reversed(op.wires)]
+                if isinstance(op, qml.operation.Channel):
+                    if _traced(op):
+                        raise UnlowerableError(f"the channel {op.name} depends on the row")
+                    writer.kraus(_in_double(op).kraus_matrices(), qubits)
+                elif _measures(op) and op.postselect is None and hasattr(op, "reset"):
+                    writer.kraus(RESET if op.reset else DEPHASING, qubits)
+                elif _measures(op) or isinstance(op, qml.ops.Conditional):
+                    raise UnlowerableError(f"{op.name} is no gate or constant channel")
+                else:
+                    _write(writer, op, index)
+        return writer
 
     def _script(self, labels: Labels) -> Any:
         """The operations in double precision, on wires where labels[0] is the lowest bit."""
@@ -111,6 +129,25 @@ class Tape(Native):
         return np.array(qml.execute(scripts, qml.device("default.mixed")))
 
 
+def _with_noise(operations: list[Any], noise: Any) -> list[Any]:
+    """`qml.add_noise` hashes each gate, which a traced one refuses. Bound rows check this copy."""
+    traced = any(map(_traced, operations))
+    script = qml.tape.QuantumScript(operations)
+    (script,), _ = qml.add_noise(script, qml.NoiseModel({}) if traced else noise)
+    if not traced:
+        return script.operations
+    noisy = []
+    for op in script.operations:  # with its templates opened
+        around = [op]
+        for condition, function in noise.model_map.items():
+            if condition(op):
+                added = qml.tape.make_qscript(function)(op, **noise.metadata).operations
+                place = added.index(op) if op in added else -1
+                around = added[: max(place, 0)] + around + added[place + 1 :]
+        noisy += around
+    return noisy
+
+
 def _measures(op: Any) -> bool:
     return type(op).__name__ in ("MidMeasure", "MidMeasureMP", "PauliMeasure")
 
@@ -129,6 +166,10 @@ def _without_final_measurements(operations: list[Any]) -> list[Any]:
         if isinstance(op, qml.ops.Conditional):
             read.update(op.meas_val.measurements)
     return kept[::-1]
+
+
+def _traced(op: Any) -> bool:
+    return any(np.asarray(value).dtype == object for value in op.data)
 
 
 def _dense(value: Any) -> Any:
@@ -178,7 +219,6 @@ def _write(writer: Writer, op: Any, index: dict[Any, int]) -> None:
 
 def _write_composite(writer: Writer, op: Any, qubits: list[int], index: dict[Any, int]) -> None:
     own = type(op).__module__.startswith("pennylane.")
-    traced = any(np.asarray(value).dtype == object for value in op.data)
     scalars = op.data and all(isinstance(v, Angle) or not np.ndim(v) for v in op.data)
     # A power or an exponential may decompose into another root, or into Trotter steps.
     exact = not isinstance(op, qml.ops.Exp | qml.ops.Pow)
@@ -200,7 +240,7 @@ def _write_composite(writer: Writer, op: Any, qubits: list[int], index: dict[Any
     elif (
         op.has_matrix
         and len(qubits) <= MAX_MATRIX_QUBITS
-        and not traced
+        and not _traced(op)
         and not (own and scalars and exact and op.has_decomposition)
     ):
         writer.unitary(_in_double(op).matrix(), qubits[::-1])

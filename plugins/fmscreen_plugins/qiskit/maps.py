@@ -10,7 +10,7 @@ from qiskit import QuantumCircuit, qasm3, qpy
 from fmscreen import Floats, InputError
 from fmscreen_plugins.frameworks import need
 from fmscreen_plugins.frameworks.binding import choose, take
-from fmscreen_plugins.frameworks.maps import FrameworkMap, Plan
+from fmscreen_plugins.frameworks.maps import MIXED, FrameworkMap, Plan
 from fmscreen_plugins.qiskit.formulas import Formulas
 from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
 
@@ -44,6 +44,8 @@ class QiskitMap(FrameworkMap):
 
     def holds(self, plan: Plan, rows: Floats) -> bool:
         """Only angles differ between rows: each row checks those, and one checks the gates."""
+        if plan.route == MIXED:
+            return super().holds(plan, rows)
         assert isinstance(plan.example, QiskitCircuit)
         formulas = plan.example.angle
         same = all(formulas.hold(row, self._binding.values(row.tolist())) for row in rows)

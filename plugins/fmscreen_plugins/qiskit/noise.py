@@ -1,4 +1,4 @@
-"""Density matrices from Aer, with noise that really attaches to the gates."""
+"""Noise that really attaches to the gates: as Aer's density matrices, and as a gate list."""
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,8 +14,10 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 
 from fmscreen import Complexes, InputError, TooLargeError
-from fmscreen_plugins.frameworks.writer import commute
-from fmscreen_plugins.qiskit.gates import STANDARD, Step, steps_of, terms_of
+from fmscreen.circuits import Channel
+from fmscreen_plugins.frameworks.writer import DEPHASING, UnlowerableError, Writer, commute
+from fmscreen_plugins.qiskit.channels import error_matrix, kraus_of, readout_matrix
+from fmscreen_plugins.qiskit.gates import STANDARD, Step, steps_of, terms_of, write
 
 MAX_ACTIVE_QUBITS = 14
 _RUNNABLE = {  # the standard gates of Aer's density-matrix method
@@ -23,7 +25,7 @@ _RUNNABLE = {  # the standard gates of Aer's density-matrix method
     *("r", "rx", "ry", "rz", "rxx", "ryy", "rzz", "rzx", "cx", "cy", "cz", "cp", "ccx", "swap"),
     *("ecr", "cu1"),
 }
-_DEPHASING = Kraus([np.diag([1.0, 0]), np.diag([0, 1.0])]).to_instruction()
+_DEPHASING = Kraus(list(DEPHASING)).to_instruction()
 
 
 class Aer:
@@ -35,14 +37,16 @@ class Aer:
         self._noise = noise
         self._basis = frozenset(_RUNNABLE.intersection(noise.basis_gates) if noise else _RUNNABLE)
         self._readout: dict[int | None, Any] = {}  # by qubit; None for all the others
-        self._noisy: dict[str, set[tuple[int, ...] | None]] = {}  # where each name has errors
+        self._noisy: dict[str, dict[tuple[int, ...] | None, Any]] = {}  # errors by name and place
+        self._matrices: dict[tuple[str, int], Complexes] = {}  # of errors, by id and width
         for error in noise.to_dict()["errors"] if noise else ():
             places: list[Any] = list(map(tuple, error.get("gate_qubits", ()))) or [None]
             if error["type"] != "roerror":
                 for name in error["operations"]:
-                    self._noisy.setdefault(name, set()).update(places)
+                    self._noisy.setdefault(name, {}).update(dict.fromkeys(places, error))
             elif len(error["probabilities"]) == 2:
-                self._readout |= {p[0] if p else None: error["probabilities"] for p in places}
+                matrix = readout_matrix(error["probabilities"])
+                self._readout |= {place[0] if place else None: matrix for place in places}
             else:
                 raise InputError("Readout errors that join qubits have no exact route; use shots.")
         if unknown := self._noisy.keys() & (STANDARD.keys() - _RUNNABLE - {"reset", "delay"}):
@@ -62,16 +66,14 @@ class Aer:
     def densities(self, circuits: Sequence[Any]) -> Complexes:
         runnable = []
         for circuit in circuits:
-            steps = list(self._translated(circuit.steps))
-            active = {q for step, qubits in steps if step.name != "delay" for q in qubits}
-            active.update(circuit.order)
+            steps, active = self._active(circuit)
             if len(active) > MAX_ACTIVE_QUBITS:
                 raise TooLargeError(
                     f"The circuit acts on {len(active)} qubits, and a density matrix is limited "
                     f"to {MAX_ACTIVE_QUBITS}. Use fewer, or a `device` with shots."
                 )
             runnable.append(qc.QuantumCircuit(circuit.width))
-            _extend(runnable[-1], (step for step in steps if active.issuperset(step[1])))
+            _extend(runnable[-1], steps)
             runnable[-1].save_density_matrix(circuit.order)
         simulator = AerSimulator(
             method="density_matrix", noise_model=self._noise, max_parallel_threads=1
@@ -81,6 +83,42 @@ class Aer:
             raise InputError(f"Aer could not run the circuit: {result.status}")
         states = (np.asarray(result.data(i)["density_matrix"]) for i in range(len(circuits)))
         return np.array([self._read_out(s, c.order) for s, c in zip(states, circuits, strict=True)])
+
+    def noisy_steps(self, circuit: Any) -> Writer:
+        """What Aer does to the circuit: each instruction, and then the error attached to it."""
+        steps, active = self._active(circuit)
+        order = circuit.order + sorted(active - {*circuit.order})
+        writer, place = Writer(len(order)), {qubit: index for index, qubit in enumerate(order)}
+        for instruction, qubits in steps:
+            name, ours = instruction.name, tuple(place[qubit] for qubit in qubits)
+            if name == "delay":
+                raise UnlowerableError("Aer works out the noise on a delay as it runs")
+            if name in ("kraus", "reset"):
+                writer.kraus(kraus_of(name, instruction.params), ours)
+            elif name == "quantum_channel":
+                error = instruction.operation._quantum_error.to_dict()
+                writer.channel(self._channel(error, ours))
+            else:
+                write(writer, instruction, list(ours), circuit.angle)
+            errors = self._noisy.get(instruction.label or name, {})
+            if error := errors.get(tuple(qubits), errors.get(None)):
+                writer.channel(self._channel(error, ours))
+        for index, matrix in self._readouts(circuit.order):
+            writer.channel(Channel(matrix, (index,)))
+        return writer
+
+    def _channel(self, error: Any, qubits: tuple[int, ...]) -> Channel:
+        key = error["id"], len(qubits)
+        if key not in self._matrices:
+            self._matrices[key] = error_matrix(error, len(qubits))
+        return Channel(self._matrices[key], qubits)
+
+    def _active(self, circuit: Any) -> tuple[list[Step], set[int]]:
+        """The translated steps and their qubits, without the device's idle ones."""
+        steps = list(self._translated(circuit.steps))
+        active = {q for step, qubits in steps if step.name != "delay" for q in qubits}
+        active.update(circuit.order)
+        return [step for step in steps if active.issuperset(step[1])], active
 
     def _translated(self, steps: Iterable[Step]) -> Iterator[Step]:
         """Noise attaches by name, so each gate must be a basis gate, and truly the one so named."""
@@ -124,7 +162,7 @@ class Aer:
         return circuit
 
     def _require_coupled(self, name: str, qubits: list[int]) -> None:
-        places = self._noisy.get(name, {None})
+        places = self._noisy.get(name, {}).keys()
         if len(qubits) > 1 and len(places) > 1 and not places & {None, tuple(qubits)}:
             raise InputError(
                 f"The noise model has errors for {name} on other qubits but none on {qubits}, so "
@@ -132,19 +170,17 @@ class Aer:
                 "first, or add an error (the identity, if it is ideal) for those qubits."
             )
 
-    def _read_out(self, density: Complexes, order: list[int]) -> Complexes:
-        """Readout error, which Aer's saved states ignore, as a linear map on each qubit.
-
-        Measured in its own basis, each Pauli P reads on average as `kept` P + `bias` I.
-        """
+    def _readouts(self, order: list[int]) -> Iterator[tuple[int, Complexes]]:
         for place, qubit in enumerate(order):
-            if (chances := self._readout.get(qubit, self._readout.get(None))) is not None:
-                kept, bias = 1 - chances[0][1] - chances[1][0], chances[1][0] - chances[0][1]
-                replacement = (1 - kept) * np.eye(2) + bias * np.array([[1, 1 - 1j], [1 + 1j, -1]])
-                shape = (len(density) >> place + 1, 2, 1 << place)
-                rest = np.einsum("aibcid->abcd", density.reshape(*shape, *shape))
-                added = np.einsum("abcd,ij->aibcjd", rest, replacement / 2)
-                density = kept * density + added.reshape(density.shape)
+            if (matrix := self._readout.get(qubit, self._readout.get(None))) is not None:
+                yield place, matrix
+
+    def _read_out(self, density: Complexes, order: list[int]) -> Complexes:
+        """Aer's saved states ignore readout error."""
+        for place, matrix in self._readouts(order):
+            shape = (len(density) >> place + 1, 2, 1 << place)
+            parts = matrix.reshape(2, 2, 2, 2), density.reshape(*shape, *shape)
+            density = np.einsum("ijkl,akbcld->aibcjd", *parts).reshape(density.shape)
         return density
 
 

@@ -93,6 +93,9 @@ class QiskitCircuit(Native):
         for instruction, qubits in self.steps:
             write(writer, instruction, [place[qubit] for qubit in qubits], self.angle)
 
+    def noisy_steps(self, labels: Labels) -> Writer:
+        return (self.aer or aer_for(None)).noisy_steps(self)
+
     def state(self, labels: Labels) -> Complexes:
         place = {index: labels.index(label) for label, index in enumerate(self.order)}
         circuit = qc.QuantumCircuit(len(labels), global_phase=sum(map(float, self._phases)))
