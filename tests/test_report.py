@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from report_cases import AWKWARD, MAPS, awkward_ranking, full_ranking, make_data
 
 import fmscreen
-from fmscreen import report
+from fmscreen import report, wording
 from fmscreen.report import evidence, text
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -227,7 +227,7 @@ def test_the_page_shows_all_that_a_ranking_holds(full):
 def test_figures_are_never_rounded_into_a_stronger_claim():
     assert [text.score(s) for s in (0.99996, 1.0, 0.5)] == ["0.999", "1.000", "0.500"]
     assert (text.bound(0.81299), text.bound(0.0)) == ("0.812", "0.000")
-    assert text.number(4**600) == "1.7e+361"
+    assert wording.number(4**600) == "1.7e+361"
 
 
 def test_a_ranking_from_json_has_its_tables_and_one_plot(full):

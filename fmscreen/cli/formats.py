@@ -5,8 +5,8 @@ import io
 from pathlib import Path
 from typing import Any
 
-from fmscreen.cli.terminal import printable
 from fmscreen.errors import InputError
+from fmscreen.wording import printable
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv"}
 _FOREIGN = (".html", ".htm", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png")

@@ -8,7 +8,8 @@ import click
 
 from fmscreen.cli.options import Command, extending, make_host, option, section
 from fmscreen.cli.program import FAILED
-from fmscreen.cli.terminal import printable, show, working, wrap
+from fmscreen.cli.terminal import show, working, wrap
+from fmscreen.wording import printable
 
 if TYPE_CHECKING:
     from fmscreen.hosting.host import Entry, Host

@@ -12,8 +12,9 @@ from typing import Any
 
 import click
 
-from fmscreen.cli.terminal import note, printable
+from fmscreen.cli.terminal import note
 from fmscreen.errors import InputError, PluginError
+from fmscreen.wording import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 

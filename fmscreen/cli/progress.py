@@ -7,13 +7,13 @@ import numpy as np
 from fmscreen import parallel
 from fmscreen.cli.terminal import is_live, note, status
 from fmscreen.data import Dataset, Table
-from fmscreen.data.table import counted
 from fmscreen.hosting.candidates import Candidate
 from fmscreen.results import Result
 from fmscreen.rows.features import DEFAULT_QUBITS, Features
 from fmscreen.search.evaluation import plan
 from fmscreen.search.scoring import Task
 from fmscreen.settings import Settings
+from fmscreen.wording import counted
 
 LARGE_VALUES = 2e10  # rows x axes x candidates, under which a run is over in seconds
 LARGE_ROWS = 50_000

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from fmscreen.cli.terminal import WIDTH, printable, wrap
-from fmscreen.data.table import counted
+from fmscreen.cli.terminal import WIDTH, wrap
 from fmscreen.ranking import Ranking
 from fmscreen.results import Result
+from fmscreen.wording import counted, printable
 
 if TYPE_CHECKING:
     from fmscreen.shots.estimates import Estimates
@@ -60,8 +60,8 @@ def render_estimates(estimates: "Estimates") -> list[str]:
     titles = "qubits", "axes", "epsilon", "circuits", "shots", "kernel shots"
     widths = [max(map(len, cells)) for cells in zip(titles, *names, strict=True)]
     lines = []
-    for figures, group in {titles: [], **names}.items():
-        lines.append(GAP.join(map(str.rjust, figures, widths)))
+    for cells, group in [(titles, []), *names.items()]:
+        lines.append(GAP.join(map(str.rjust, cells, widths)))
         lines += [f"{GAP}for {printable(name)}" for name in group]
     sentences = [f"{one.name} cannot run: {one.error}" for one in estimates if one.error]
     circuits, shots, kernel_circuits, kernel_shots = (

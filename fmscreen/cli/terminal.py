@@ -9,13 +9,10 @@ from collections.abc import Iterable, Iterator
 
 import click
 
+from fmscreen.wording import printable
+
 WIDTH = 80
 _CLEAR_LINE = "\r\x1b[K"
-
-
-def printable(text: object) -> str:
-    """One line, with control and direction characters spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
 def wrap(text: object, first: str = "", rest: str | None = None) -> list[str]:

@@ -17,7 +17,8 @@ from fmscreen.cli.options import (
     section,
 )
 from fmscreen.cli.program import FAILED
-from fmscreen.cli.terminal import printable, show, status, working, wrap
+from fmscreen.cli.terminal import show, status, working, wrap
+from fmscreen.wording import printable
 
 if TYPE_CHECKING:
     from fmscreen.validation.verification import Findings

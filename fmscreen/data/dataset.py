@@ -11,9 +11,10 @@ from fmscreen.data.cells import text_column
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.selection import find_index, find_indices, guess_target, useful_columns
 from fmscreen.data.sources import read_source
-from fmscreen.data.table import Column, Table, counted, listing
+from fmscreen.data.table import Column, Table
 from fmscreen.errors import InputError
 from fmscreen.rows import splitting
+from fmscreen.wording import counted, listing
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 

@@ -12,8 +12,9 @@ from fmscreen.data.cells import is_missing, looks_numeric, numeric_column, text_
 from fmscreen.data.engine import connect, literal
 from fmscreen.data.layout import Layout, Row, find_layout, is_blank, usual_width
 from fmscreen.data.options import ReadOptions, check_size
-from fmscreen.data.table import Table, clean_names, counted, position_names
+from fmscreen.data.table import Table, clean_names, position_names
 from fmscreen.errors import InputError
+from fmscreen.wording import counted
 
 Lines = Iterable[tuple[int, Row]]  # rows with their line numbers
 

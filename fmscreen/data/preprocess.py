@@ -9,8 +9,9 @@ import numpy as np
 from fmscreen.data.convert import as_table
 from fmscreen.data.encoding import Encoder
 from fmscreen.data.options import MAX_CELLS
-from fmscreen.data.table import Column, Table, counted, listing, position_names
+from fmscreen.data.table import Column, Table, position_names
 from fmscreen.errors import InputError, TooLargeError
+from fmscreen.wording import counted, listing
 
 MAX_PCA_SIDE = 5_000
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fmscreen.data.table import Column, Table, listing
+from fmscreen.data.table import Column, Table
 from fmscreen.errors import InputError, suggest
 from fmscreen.search.scoring import MAX_CLASSES
+from fmscreen.wording import listing
 
 MAX_CATEGORIES = 100
 
@@ -160,11 +161,9 @@ def _reason_to_leave_out(column: Column, by_class: bool) -> str | None:
 
 def _is_sorted(values: np.ndarray) -> bool:
     """Whether the values only rise or only fall, through more levels than a short scale has."""
-    rises, falls = (
-        np.count_nonzero(values[1:] > values[:-1]),
-        np.count_nonzero(values[1:] < values[:-1]),
-    )
-    return min(rises, falls) == 0 and max(rises, falls) > 10
+    ways = values[1:] > values[:-1], values[1:] < values[:-1]
+    fewer, more = sorted(int(np.count_nonzero(way)) for way in ways)
+    return fewer == 0 and more > 10
 
 
 def _counts_rows(values: np.ndarray) -> bool:

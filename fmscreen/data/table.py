@@ -73,14 +73,3 @@ def clean_names(names: Iterable[object]) -> list[str]:
             name = f"{stem}.{repeat}"
         taken[name] = None
     return list(taken)
-
-
-def listing(names: Iterable[str], most: int = 6) -> str:
-    """The first few names, quoted, for a one-line message."""
-    quoted = [repr(name[:40]) for name in names]
-    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,7 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
-from fmscreen.report.text import escaped, shortened, visible
+from fmscreen.report.text import shortened
+from fmscreen.wording import escaped, printable
 
 MOST_CHARACTERS = 56
 
@@ -54,7 +55,7 @@ def _fit(
         families[family] = None
         return character
 
-    texts = [shortened("".join(map(drawable, visible(name))), MOST_CHARACTERS) for name in names]
+    texts = [shortened("".join(map(drawable, printable(name))), MOST_CHARACTERS) for name in names]
     return texts, {"fontfamily": list(families), "parse_math": False, "usetex": False}
 
 

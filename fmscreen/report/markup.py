@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
+from fmscreen import wording
 from fmscreen.report import text
 
 if TYPE_CHECKING:
@@ -40,15 +41,15 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.PackageLoader("fmscreen.report", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if isinstance(value, Markup) else text.visible(value),
+        finalize=lambda value: value if isinstance(value, Markup) else wording.printable(value),
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(
         score=text.score,
         bound=text.bound,
-        number=text.number,
-        counted=text.counted,
+        number=wording.number,
+        counted=wording.counted,
         g="{:.4g}".format,
         name=_name,
     )
@@ -57,7 +58,7 @@ def _environment() -> jinja2.Environment:
 
 def _name(name: object) -> Markup:
     """A user's name, which may wrap after a spec's separators and keeps its direction to itself."""
-    whole = shown = Markup.escape(text.visible(name))
+    whole = shown = Markup.escape(wording.printable(name))
     for separator in ",:":
         shown = shown.replace(separator, Markup(f"{separator}<wbr>"))
     return Markup('<bdi title="{}">{}</bdi>').format(whole, shown)  # whole, for a search by grep
