@@ -34,15 +34,17 @@ class Coverage:
     t: int
     delta: float
     share: float
+    max_weight: int | None = None  # if given, it speaks of the axes up to this weight only
 
     @classmethod
-    def of(cls, t: int, delta: float) -> "Coverage":
-        return cls(t, delta, min(1.0, -math.log(delta) / t))
+    def of(cls, t: int, delta: float, max_weight: int | None) -> "Coverage":
+        return cls(t, delta, min(1.0, -math.log(delta) / t), max_weight)
 
     def __str__(self) -> str:
+        axes = "axes" if self.max_weight is None else f"axes up to weight {self.max_weight}"
         return (
-            f"With probability {1 - self.delta:g}, at most {self.share:.3g} of the axes beat this "
-            f"result (t = {self.t})."
+            f"With probability {1 - self.delta:g}, at most {self.share:.3g} of the {axes} beat "
+            f"this result (t = {self.t})."
         )
 
 

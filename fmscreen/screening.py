@@ -77,6 +77,8 @@ def screen(
     settings = Settings.of(threshold=threshold, **options)
     whole = isinstance(confirm, numbers.Integral) and not isinstance(confirm, bool) and confirm >= 0
     require(confirm is None or whole, "confirm", confirm, "a number of maps, such as 10")
+    usable = progress is None or callable(progress)
+    require(usable, "progress", progress, "a function of a result, the number done and the total")
     candidates = candidates_of(maps, settings.host)
     study = Study(
         X,

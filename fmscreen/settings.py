@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fmscreen.shots import Device
 
 MAX_SHOTS = 10**12
+MAX_TOP = 4**8
 
 
 @dataclass
@@ -69,6 +70,7 @@ class Settings:
                 require(whole, name, value, f"a whole number, {lowest} or more")
                 setattr(self, name, int(value))
         require((self.shots or 1) <= MAX_SHOTS, "shots", self.shots, f"at most {MAX_SHOTS:.0e}")
+        require(self.top <= MAX_TOP, "top", self.top, f"at most {MAX_TOP:,}")
         self.delta = float(delta)
         jobs = self.n_jobs
         usable = jobs is None or (isinstance(jobs, numbers.Integral) and jobs != 0)

@@ -41,6 +41,8 @@ def format_spec(name: str, options: Mapping[str, Any]) -> str:
 def format_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "+".join(map(format_value, value))
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return repr(float(value))  # a float32 or a fraction prints as another number than is used
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 

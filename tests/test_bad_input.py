@@ -197,3 +197,13 @@ def test_ctrl_c_ends_a_scan(arguments, tmp_path):
             assert process.communicate(timeout=20)[1] == "interrupted, and every thread ended\n"
         finally:
             process.kill()
+
+
+def test_more_top_axes_than_a_scan_can_hold_are_refused(call):
+    with pytest.raises(fmscreen.InputError, match="top must be at most 65,536"):
+        call("zz", X, Y, top=10**12)
+
+
+def test_progress_must_be_a_function():
+    with pytest.raises(fmscreen.InputError, match="progress must be a function"):
+        fmscreen.screen("zz", X, Y, progress=True)

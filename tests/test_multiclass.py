@@ -200,3 +200,13 @@ def test_rows_of_zero_weight_leave_the_chance_level_of_the_others(counts):
     weighted = fmscreen.min_accuracy(MAP, X, y, sample_weight=used)
     dropped = fmscreen.min_accuracy(MAP, X[used], y[used])
     assert (weighted.chance, weighted.verdict) == (dropped.chance, dropped.verdict)
+
+
+@pytest.mark.parametrize("shots", [None, 100_000])
+@pytest.mark.parametrize("sampler", ["exhaustive", "adaptive:batch=2", "guided:budget=40"])
+def test_fast_keeps_a_map_whose_easy_pairs_make_up_for_a_hard_one(sampler, shots):
+    X, y = make((40, 40, 40, 40))
+    X = np.tile(X, 1 + 2 * (sampler == "exhaustive" and not shots))[:, :8]
+    full = fmscreen.min_accuracy(MAP, X, y, sampler, shots=shots)
+    quick = fmscreen.min_accuracy(MAP, X, y, sampler, shots=shots, threshold=full.score, fast=True)
+    assert (quick.verdict, quick.score) == ("keep", full.score)

@@ -269,3 +269,37 @@ def test_the_host_holds_a_sampler_to_its_budget():
 def test_a_bad_option_is_named(sampler):
     with pytest.raises(fmscreen.InputError, match=sampler.split(":")[1].split("=")[0]):
         min_accuracy(SPEC, *data(10, 2), sampler)
+
+
+def test_fast_stops_inside_a_small_scan():
+    X, _ = data(400, 8)
+    y = fmscreen.feature_map(SPEC).expectations(X, ["X1"])[:, 0] > 0
+    result = min_accuracy(SPEC, X, y, threshold=0.9, fast=True)
+    assert result.r_min == 1 and result.axes_evaluated <= 4**8 // 16
+
+
+def test_coverage_within_a_weight_speaks_of_that_weight_only():
+    X, y = data(60, 5)
+    ranking = fmscreen.screen(SPEC, X, y, sampler="conservative:max_weight=2")
+    assert "of the axes up to weight 2 beat" in str(ranking[0].coverage)
+    saved = ranking.to_dict()
+    assert fmscreen.verify(saved, X, y)
+    saved["candidates"][0]["coverage"]["max_weight"] = None
+    assert not fmscreen.verify(saved, X, y)
+
+
+def test_theorem_3_takes_huge_samples():
+    assert fmscreen.coverage_probability(0.05, 10**9, 4**40) == 1
+    t, d = 10**6 + 1, 2**40
+    summed = -math.expm1(np.log1p(-(2**20) / (d - np.arange(t))).sum())
+    assert fmscreen.coverage_probability(2**-20, t, d) == pytest.approx(summed, abs=1e-11)
+
+
+def test_a_sampler_that_does_its_own_counting_cannot_make_a_result_exact():
+    class Counts(Sampler):
+        def propose(self, job):
+            yield range(8)
+            job.evaluated += 8
+
+    with pytest.raises(fmscreen.PluginError, match="Only the host counts"):
+        min_accuracy(SPEC, *data(30, 2), Counts())

@@ -1,5 +1,9 @@
 """The pruned scan against every axis and every threshold, at every vector level."""
 
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import reference
@@ -9,6 +13,7 @@ from hypothesis import strategies as st
 import fmscreen
 from fmscreen import Objective
 from fmscreen.cuts import best_axes, best_cuts
+from fmscreen.maps.states import StateSource
 
 SPECS = [
     "zz",
@@ -209,3 +214,16 @@ def test_chunked_rows_give_the_same_certificate():
         for memory in (1 << 30, 1 << 20)
     )
     assert whole == chunked and whole.exact_within_weight and not whole.exact
+
+
+def test_threads_that_start_together_simulate_the_states_once():
+    calls, gate = [], threading.Barrier(4)
+
+    def simulate(X):
+        calls.append(time.sleep(0.05))
+        return fmscreen.feature_map("zz").simulate(X)
+
+    source = StateSource(simulate, np.ones((5, 4)), 4, 1 << 20)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda axis: (gate.wait(), source.values([axis])), range(4)))
+    assert len(calls) == 1

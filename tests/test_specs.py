@@ -1,4 +1,8 @@
+from collections import deque
+from fractions import Fraction
+
 import numpy as np
+import pandas as pd
 import pytest
 import reference
 from hypothesis import given
@@ -99,3 +103,14 @@ def test_the_kernel_is_the_fidelity_and_the_mean_product_of_axis_values():
     fmap = fmscreen.feature_map("zz")
     values = reference.all_expectations(fmap.states(X))
     np.testing.assert_allclose(fmap.kernel(X, X[:5]), values.T @ values[:, :5] / 8, atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [np.float32(0.1), np.float16(0.3), Fraction(1, 3)], ids=repr)
+def test_the_name_holds_the_very_number_that_was_used(scale):
+    fmap = fmscreen.feature_map("zz", scale=scale)
+    np.testing.assert_array_equal(fmscreen.feature_map(fmap.name).states(X), fmap.states(X))
+
+
+@pytest.mark.parametrize("container", [tuple, set, iter, deque, np.array, pd.Series, pd.Index])
+def test_maps_may_come_in_any_common_container(container):
+    assert {result.name for result in fmscreen.screen(container(["z", "zz"]), X, Y)} == {"z", "zz"}

@@ -16,6 +16,7 @@ from fmscreen.specs import format_spec, format_value, parse_spec
 
 # A path with a suffix, then an object for a .py file, then options.
 _FILE = re.compile(r"(?P<path>[^=]+?\.[A-Za-z]\w*)(?::(?P<object>[^:=]+))?(?::(?P<options>.*=.*))?")
+_CONTAINER_MODULES = ("builtins", "collections", "itertools", "numpy", "pandas")
 
 
 class Candidate(NamedTuple):
@@ -64,8 +65,8 @@ def _resolve_all(maps: Any, host: Host, options: dict[str, Any]) -> list[Candida
             for found in [_resolve(member, host, options)]
             for candidate in found
         ]
-    # A framework's circuit may be iterable too, so only Python's own containers are opened.
-    plain = type(maps).__module__ in ("builtins", "itertools", "numpy")
+    # A framework's circuit may be iterable too, so only well-known containers are opened.
+    plain = type(maps).__module__.partition(".")[0] in _CONTAINER_MODULES
     members = maps if plain and isinstance(maps, Iterable) and not isinstance(maps, str) else [maps]
     return [candidate for member in members for candidate in _resolve(member, host, options)]
 
@@ -87,7 +88,8 @@ def _resolve(fmap: Any, host: Host, options: dict[str, Any]) -> list[Candidate]:
     if not isinstance(adapted, FeatureMap):
         raise TypeError(
             f"A {type(fmap).__name__} is not a feature map. Pass a spec such as 'zz:reps=2', a "
-            "Qiskit or Cirq circuit, or a PennyLane function or QNode."
+            "Qiskit or Cirq circuit, or a PennyLane function or QNode. For several maps, pass "
+            "`screen` one flat list or dict of them, as its first argument."
         )
     adapted.name = adapted.name or name
     return [Candidate(adapted.name, adapted)]

@@ -1,6 +1,7 @@
 """Sources whose values are Pauli expectations of state vectors."""
 
 import itertools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ MAX_QUBITS = 29  # the kernels keep an axis index in 58 bits
 INDEX_BITS = 2 * MAX_QUBITS
 GROUP_BITS = 4  # the transform takes X-masks 16 at a time
 PART_VALUES = 1 << 25  # values in one part of a scan: some milliseconds
+SIMULATION_AXES = 10  # for each qubit: listed axes that cost as much as simulating the rows
 CALL_PRODUCTS = 1 << 28  # amplitudes read in one call for listed axes: a tenth of a second
 
 Simulate = Callable[[Floats], tuple[Complexes, float]]
@@ -66,6 +68,7 @@ class StateSource(Source):
         self._states: Complexes | None = None
         self._planes: tuple[Any, bool] | None = None
         self._epsilon = 0.0
+        self._lock = threading.Lock()  # threads of one scan make the states and their copy once
 
     @property
     def resident(self) -> bool:
@@ -74,12 +77,13 @@ class StateSource(Source):
     def _chunks(self) -> Iterator[tuple[slice, Complexes]]:
         for first in range(0, self.n_rows, self._chunk):
             rows = slice(first, first + self._chunk)
-            states = self._states
-            if states is None:
-                states, epsilon = self._simulate(self._X[rows])
-                self._epsilon = max(self._epsilon, epsilon)
-            if self.resident:
-                self._states = states
+            with self._lock:
+                states = self._states
+                if states is None:
+                    states, epsilon = self._simulate(self._X[rows])
+                    self._epsilon = max(self._epsilon, epsilon)
+                if self.resident:
+                    self._states = states
             yield rows, states
             del states  # before the next chunk is made
 
@@ -108,7 +112,9 @@ class StateSource(Source):
         return max(1, self._memory // 32 // self.n_rows)  # each block simulates every row again
 
     def list_seconds(self, n_axes: int) -> float:
-        return super().list_seconds(n_axes) * (1 + (1 << self.space.n_qubits) / 40)
+        n_qubits = self.space.n_qubits
+        again = 0 if self.resident else SIMULATION_AXES * n_qubits / self.block_length
+        return super().list_seconds(n_axes) * (1 + (1 + again) * (1 << n_qubits) / 40)
 
     def _transform_workers(self) -> int:
         """Beside the states and their float32 copy, each worker keeps two bytes a value."""
@@ -146,13 +152,12 @@ class StateSource(Source):
             runs = [range(group << GROUP_BITS, group + 1 << GROUP_BITS) for group in groups]
         else:
             runs = list(_runs(masks))
-        step = max(1, PART_VALUES // self._bytes)
         return (
             Part(
                 sum(self.space.count_in_masks(run, max_weight) for run in some),
                 _Ranges([(run.start, run.stop) for run in some], max_weight),
             )
-            for some in (runs[first : first + step] for first in range(0, len(runs), step))
+            for some in _growing(runs, max(1, PART_VALUES // self._bytes))
         )
 
     def scanner(self, objective: Objective, top: int) -> PartScanner:
@@ -163,8 +168,8 @@ class StateSource(Source):
             if not isinstance(ranges, _Ranges):
                 return self.scan_block(kernel, objective, ranges, self.values(ranges), bar)
             doubles = next(self._chunks())[1].view(float)
-            if self._planes is None:
-                self._planes = kernels.active().single_planes(doubles)
+            with self._lock:
+                self._planes = self._planes or kernels.active().single_planes(doubles)
             found = kernel.scan_states(
                 doubles,
                 *self._planes,
@@ -187,6 +192,14 @@ class _Ranges:
     def __init__(self, spans: list[tuple[int, int]], max_weight: int | None) -> None:
         self.spans = np.array(spans, np.uint64)
         self.max_weight = MAX_QUBITS if max_weight is None else min(max_weight, MAX_QUBITS)
+
+
+def _growing(runs: list[range], most: int) -> Iterator[list[range]]:
+    """Up to `most` at a time, and fewer at first: a search may stop there, or threads share it."""
+    first, step = 0, max(1, most // 32)
+    while first < len(runs):
+        yield runs[first : first + step]
+        first, step = first + step, min(4 * step, most)
 
 
 def _runs(masks: Sequence[int]) -> Iterator[range]:

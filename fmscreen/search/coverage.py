@@ -5,6 +5,8 @@ from fractions import Fraction
 
 from fmscreen.specs import require
 
+MOST_TERMS = 10**6
+
 
 def coverage_probability(p: float, t: int, d: int) -> float:
     """Theorem 3, exactly: the chance that t distinct axes of d include one of the best p * d."""
@@ -15,6 +17,8 @@ def coverage_probability(p: float, t: int, d: int) -> float:
     if t > d - good:
         return 1.0
     few, many = sorted((t, good))  # the formula is symmetric in the two
+    if few > MOST_TERMS:  # the terms then barely differ, or the chance rounds to 1 anyway
+        return -math.expm1(few * math.log1p(-(many / (d - few // 2))))
     return -math.expm1(math.fsum(math.log1p(-(many / (d - i))) for i in range(few)))
 
 

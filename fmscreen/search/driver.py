@@ -74,10 +74,14 @@ class Search:
         proposals = self._ask(lambda: iter(self.sampler.propose(job)))
         while job.evaluated < self.budget and not (goal is not None and job.best >= goal):
             parallel.checkpoint()
+            before = job.evaluated
             proposal = self._ask(_advance, proposals, reply)
+            if job.evaluated != before:  # `exact`, and so `discard`, rest on this count
+                raise PluginError(
+                    f"The sampler {self.name!r} changed job.evaluated. Only the host counts axes."
+                )
             if proposal is _END:
                 return
-            before = job.evaluated
             if isinstance(proposal, Sweep | Masks):
                 reply = None
                 self._scan(proposal, judge, jobs, goal)

@@ -48,29 +48,33 @@ def evaluate(
 ) -> Result:
     """Search every task on one source, so that states are computed once."""
     source, searches = plan(fmap, X, tasks, settings)
-    pairs = []
-    for task, search in zip(tasks, searches, strict=True):
+
+    def solve(task: Task, search: Search, goal: float | None) -> Pair:
         judge = Judge(source, task, settings.made_scorer, settings.scorer_name, settings.top)
-        search.run(judge, jobs, settings.threshold if settings.fast else None)
+        search.run(judge, jobs, goal)
         certificate, score = judge.certify()
         rows = len(task.positive)
         chance = judge.chance(search.reach, CHANCE_LEVEL / len(tasks))
         axes = [source.space.label(leader.axis) for leader in judge.leaders]
         classes = [plain_label(label) for label in task.classes]
-        pairs.append(
-            Pair(classes, rows, certificate.correct / rows, score, chance, certificate, axes)
-        )
+        return Pair(classes, rows, certificate.correct / rows, score, chance, certificate, axes)
 
-    first, worst = searches[0], min(pairs, key=lambda pair: pair.score)
+    goal = settings.threshold if settings.fast else None
+    pairs = [solve(task, search, goal) for task, search in zip(tasks, searches, strict=True)]
+    for place, task in enumerate(tasks):
+        # Pairs that stopped at the goal may have to make up for others that cannot reach it.
+        if goal is not None and _mean_score(pairs) < goal <= pairs[place].score:
+            searches[place].job.restart()
+            pairs[place] = solve(task, searches[place], None)
+
+    first = searches[0]
     evaluated = min(search.job.evaluated for search in searches)
     complete = evaluated == first.job.size and source.delta is None
-    exact = complete and first.job.max_weight is None
-    score = math.fsum(pair.score for pair in pairs) / len(pairs)
-    chance = mean_chance([pair.chance for pair in pairs])
-    uniform = first.plan.uniform
-    coverage = Coverage.of(*uniform) if uniform and evaluated >= uniform[0] else None
+    uniform, limit = first.plan.uniform, first.job.max_weight
+    figures = headline(pairs, complete, limit, settings.threshold)
+    coverage = Coverage.of(*uniform, limit) if uniform and evaluated >= uniform[0] else None
     notes = list(dict.fromkeys(note for search in searches for note in search.notes))
-    if chance is None:
+    if figures["chance"] is None:
         notes.append(
             "There is no chance level: either shuffled labels could reach any score with so few "
             "rows for so many axes, or the scorer gives no bound for these weights."
@@ -82,26 +86,41 @@ def evaluate(
         )
     return Result(
         name=name,
-        verdict=verdict_of(score, exact, chance, settings.threshold),
-        r_min=worst.r_min,
-        score=score,
-        exact=exact,
-        chance=chance,
+        **figures,
         axes_evaluated=evaluated,
-        certificate=worst.certificate,
         pairs=pairs,
         spec=fmap.spec,
         n_features=X.shape[1],
         n_qubits=getattr(source.space, "n_qubits", None),
         sampler=first.name,
-        max_weight=first.job.max_weight,
-        exact_within_weight=complete,
+        max_weight=limit,
         reach=first.reach,
         coverage=coverage,
         notes=notes,
         details=dict(source.details),
         feature_map=fmap,
     )
+
+
+def headline(
+    pairs: list[Pair], complete: bool, max_weight: int | None, threshold: float | None
+) -> dict[str, Any]:
+    """The fields of a `Result` that follow from its pairs, and from how far the search went."""
+    worst, score = min(pairs, key=lambda pair: pair.score), _mean_score(pairs)
+    exact, chance = complete and max_weight is None, mean_chance([pair.chance for pair in pairs])
+    return {
+        "verdict": verdict_of(score, exact, chance, threshold),
+        "r_min": worst.r_min,
+        "score": score,
+        "exact": exact,
+        "exact_within_weight": complete,
+        "chance": chance,
+        "certificate": worst.certificate,
+    }
+
+
+def _mean_score(pairs: list[Pair]) -> float:
+    return math.fsum(pair.score for pair in pairs) / len(pairs)
 
 
 def mean_chance(levels: list[float | None]) -> float | None:

@@ -52,13 +52,18 @@ class Job:
         # The rows in each of the two classes; with more classes, in a typical pair.
         self.class_sizes = class_sizes or (self.n_rows // 2, (self.n_rows + 1) // 2)
         self.max_weight = max_weight  # heavier axes are out of range
+        self._seed = seed
+        self.restart()
+
+    def restart(self) -> None:
+        """For the host: forget every score, and start the random stream again."""
         self.leaders: list[Found] = []  # the best axes so far, best first
         self.best = 0.0  # the best score so far, the constant axis included
         self.scores: dict[int, float] = {}  # of the axes that were listed
         self.swept_weight = -1  # every axis up to this weight has been scanned
         self.swept_masks: set[int] = set()
         self.evaluated = 0  # distinct axes scored, or proved unable to win
-        self._seed = seed
+        vars(self).pop("rng", None)
 
     @cached_property
     def rng(self) -> random.Random:

@@ -15,7 +15,7 @@ from fmscreen.maps.base import FeatureMap
 from fmscreen.maps.sources import Found, MatrixSource
 from fmscreen.results import Coverage, Pair, Result
 from fmscreen.rows.study import Study
-from fmscreen.search.evaluation import CHANCE_LEVEL, mean_chance, plain_label, verdict_of
+from fmscreen.search.evaluation import CHANCE_LEVEL, headline, plain_label
 from fmscreen.search.judging import Judge, clearances
 from fmscreen.search.scoring import Scorer, Task
 from fmscreen.settings import Settings
@@ -92,26 +92,19 @@ class Audit:
             pairs = self._recount_held(result, fmap, pairs, problems)
         elif study.held and not any("held-out" in note for note in result.notes):
             problems.append("Its hold-out figures are missing.")
-        worst = min(pairs, key=lambda pair: pair.score)
-        score = math.fsum(pair.score for pair in pairs) / len(pairs)
-        chance = mean_chance([pair.chance for pair in pairs])
         complete = result.axes_evaluated == space.count(result.max_weight) and delta is None
-        exact, coverage = complete and result.max_weight is None, result.coverage
+        coverage = result.coverage
         found = replace(
             result,
-            verdict=verdict_of(score, exact, chance, self.options.threshold),
-            r_min=worst.r_min,
-            score=score,
-            exact=exact,
-            chance=chance,
+            **headline(pairs, complete, result.max_weight, self.options.threshold),
             error=None,
-            certificate=worst.certificate,
             holdout=holdout.summary(pairs),
             n_features=X.shape[1],
             n_qubits=getattr(space, "n_qubits", None),
-            exact_within_weight=complete,
             coverage=coverage
-            and Coverage.of(min(coverage.t, result.axes_evaluated), coverage.delta),
+            and Coverage.of(
+                min(coverage.t, result.axes_evaluated), coverage.delta, result.max_weight
+            ),
         )
         problems += differences(result, found)
         if not 0 <= result.axes_evaluated <= result.reach <= space.size:
