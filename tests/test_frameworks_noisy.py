@@ -306,6 +306,20 @@ def test_a_trace_that_holds_on_only_the_first_row_checked_is_caught(check):
     check(feature_map(function), on_default_mixed(function), "row by row")
 
 
+def test_an_interrupted_check_is_no_failed_one(check, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    circuit = encoded()
+    circuit.reset(1)
+    fmap = feature_map(circuit)
+    with monkeypatch.context() as patch:
+        patch.setattr(QiskitCircuit, "densities", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            fmap.expectations(X, "Z0")
+    check(fmap, on_aer(circuit, None))
+
+
 def test_kernel_resolution_bad_rows_and_copies():
     circuit = encoded()
     circuit.rx(x[0].log(), 0)

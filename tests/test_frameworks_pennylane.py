@@ -169,7 +169,7 @@ def test_amplitudes():
         qml.RY(x[0], 0)
         qml.StatePrep(x / np.linalg.norm(x), [1, 0])
 
-    assert_lowered(embedded, "row by row")
+    assert_lowered(embedded, "traced")
     assert_lowered(midway, "row by row", [0, 1])
     assert_lowered(lambda x: qml.BasisEmbedding((x > 1.5).astype(int), range(4)), "row by row")
     slack = feature_map(lambda x: qml.AmplitudeEmbedding(x, 0)).states([[0, 1.000004]])

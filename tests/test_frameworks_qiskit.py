@@ -153,7 +153,7 @@ def test_raw_feature_vector():
     rows = np.random.default_rng(1).normal(size=(5, 8))
     circuit = raw_feature_vector(8)
     circuit.ry(0.4, 0)
-    assert_lowered(circuit, rows, "row by row")
+    assert_lowered(circuit, rows, "traced")
     with pytest.raises(InputError, match="all zeros"):
         feature_map(circuit).states(np.zeros((1, 8)))
 

@@ -6,7 +6,8 @@ import numpy as np
 
 import fmscreen
 from fmscreen import Complexes, Floats, InputError
-from fmscreen_plugins.frameworks.lowering import BY_ROW, TRACED, UNSTEADY, telling_rows
+from fmscreen_plugins.frameworks.lowering import telling_rows
+from fmscreen_plugins.frameworks.plans import BY_ROW, TRACED, UNSTEADY
 
 if TYPE_CHECKING:
     from fmscreen_plugins.frameworks.maps import FrameworkMap

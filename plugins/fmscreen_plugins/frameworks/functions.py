@@ -15,8 +15,9 @@ from fmscreen import Angle, Floats, InputError, require
 from fmscreen.circuits import TracingError
 from fmscreen_plugins.frameworks import comes_from, load
 from fmscreen_plugins.frameworks.binding import names_in, numbers_in, take
-from fmscreen_plugins.frameworks.maps import MIXED, FrameworkMap, Plan
+from fmscreen_plugins.frameworks.maps import FrameworkMap
 from fmscreen_plugins.frameworks.native import LOCK, Native
+from fmscreen_plugins.frameworks.plans import MIXED, Plan
 
 _reader = functools.cache(lambda framework: load(framework, "reader", "This map"))
 
@@ -112,7 +113,9 @@ class FunctionMap(FrameworkMap):
         return super().check_width(rows)
 
     def trace(self, n_features: int) -> Native:
-        with _no_caught_branches():
+        loaded = "pennylane" in sys.modules
+        rows = _reader("pennylane").traced_amplitudes() if loaded else contextlib.nullcontext()
+        with rows, _no_caught_branches():
             native = self.bind(np.array(Angle.inputs(n_features), object).view(TracedRow))
         if native.framework != "pennylane":
             raise InputError("Only a PennyLane function is traced.")

@@ -10,15 +10,11 @@ import numpy as np
 import fmscreen
 from fmscreen import Angle, Batch, Circuit, Floats
 from fmscreen.circuits import Gate, Unitary
+from fmscreen_plugins.frameworks.amplitudes import normalised
 from fmscreen_plugins.frameworks.native import Labels, Native
-from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer, normalised, same_states
+from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer, same_states
 
 MAX_CHECKED_QUBITS = 12  # past this, circuits are checked gate by gate, with no state vector
-TRACED, BY_ROW = "traced", "row by row"
-UNSTEADY = (
-    "The map {!r} gives different states for the same row. Draw any random weights once, outside "
-    "the function."
-)
 
 
 @contextlib.contextmanager
@@ -66,10 +62,15 @@ def batches_of(natives: Sequence[Native], labels: Labels) -> list[Batch]:
 def agrees(batch: Batch, place: int, native: Native, labels: Labels) -> bool:
     """Whether a row of a batch is the map that the framework makes of that row."""
     inputs = batch.inputs[place : place + 1]
+    initial = None if batch.initial is None else batch.initial[place : place + 1]
     if len(labels) > MAX_CHECKED_QUBITS:
         writer = written(native, labels, Counter())
-        return same_gates(batch.circuit.gates, list(inputs[0]), writer)
-    initial = None if batch.initial is None else batch.initial[place : place + 1]
+        theirs, epsilon = writer.initial, fmscreen.simulation_epsilon(0)
+        if initial is None or theirs is None:
+            same_start = initial is theirs
+        else:
+            same_start = same_states(initial, theirs[None], epsilon)
+        return same_start and same_gates(batch.circuit.gates, list(inputs[0]), writer)
     ours, epsilon = batch.circuit.program.run(inputs, initial)
     return same_states(ours, normalised(native.state(labels))[None], epsilon)
 

@@ -6,44 +6,26 @@ import importlib.metadata
 import pickle
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import cloudpickle
 import numpy as np
 
 import fmscreen
 from fmscreen import Batch, Circuit, Complexes, Floats, InputError, Source, StateMap, TooLargeError
+from fmscreen_plugins.frameworks.amplitudes import normalised
 from fmscreen_plugins.frameworks.densities import DensityMap
 from fmscreen_plugins.frameworks.labels import common_labels
-from fmscreen_plugins.frameworks.lowering import (
-    BY_ROW,
-    TRACED,
-    UNSTEADY,
-    agrees,
-    batches_of,
-    telling_rows,
-    written,
-)
+from fmscreen_plugins.frameworks.lowering import agrees, batches_of, telling_rows, written
 from fmscreen_plugins.frameworks.native import LOCK, Labels, Native
 from fmscreen_plugins.frameworks.noisy import NoisyTrace
-from fmscreen_plugins.frameworks.writer import UnlowerableError, normalised, same_states
+from fmscreen_plugins.frameworks.plans import BY_ROW, MIXED, SIMULATED, TRACED, UNSTEADY, Plan
+from fmscreen_plugins.frameworks.writer import UnlowerableError, same_states
 
-SIMULATED, MIXED = "framework simulator", "mixed"
 MAX_STATE_BYTES = 8 << 30
 MAX_DROPPING_QUBITS = 13  # a wider circuit keeps the ancillas of its routing, as its last qubits
 
 _version = functools.cache(importlib.metadata.version)
-
-
-class Plan(NamedTuple):
-    """How some rows are computed."""
-
-    route: str
-    example: Native
-    labels: Labels
-    batches: list[Batch]
-    reason: str = ""  # why there is no gate list
-    noisy: NoisyTrace | None = None  # if one mixed circuit stands for every row
 
 
 class FrameworkMap(fmscreen.CircuitMap):
@@ -80,8 +62,10 @@ class FrameworkMap(fmscreen.CircuitMap):
         """Whether a traced circuit is what the framework makes of these rows."""
         if plan.route == MIXED:  # its gates are checked once it is known to fit in memory
             return True
-        batch = plan.batches[0]._replace(inputs=rows)
-        return all(self._agrees(batch, place, row, plan.labels) for place, row in enumerate(rows))
+        some = plan.on_rows(rows)
+        return some is not None and all(
+            self._agrees(some.batches[0], place, row, plan.labels) for place, row in enumerate(rows)
+        )
 
     def plan(self, X: Floats) -> Plan:
         with self.guarded():
@@ -97,7 +81,7 @@ class FrameworkMap(fmscreen.CircuitMap):
                 with contextlib.suppress(InputError), np.errstate(all="ignore"):
                     self._traced_plan(np.random.default_rng(0).uniform(0.1, 0.9, (3, n_features)))
             plan = self._traces[n_features]
-            return plan.batches[0].circuit if plan and plan.batches else None
+            return plan.batches[0].circuit if plan and plan.batches and not plan.prepared else None
 
     def lower(self, X: Floats) -> list[Batch]:
         plan = self._pure_plan(X)
@@ -172,13 +156,13 @@ class FrameworkMap(fmscreen.CircuitMap):
         width = X.shape[1]
         if width not in self._traces:
             self._traces[width] = self._trace(width)
-        plan = self._traces[width]
-        if plan is None:
+        trace = self._traces[width]
+        if trace is None or (plan := trace.on_rows(X)) is None:
             return None
         if not self.holds(plan, X[telling_rows(X, self.checked_rows)]):
             self._traces[width] = None
             return None
-        return plan._replace(batches=[batch._replace(inputs=X) for batch in plan.batches])
+        return plan
 
     def _trace(self, width: int) -> Plan | None:
         try:
@@ -190,7 +174,7 @@ class FrameworkMap(fmscreen.CircuitMap):
         except Exception:  # binding row by row is next, and reports any real fault
             return None
         batch = Batch(writer.circuit, np.empty((0, width)))
-        return Plan(TRACED, native, labels, [batch]) if writer.initial is None else None
+        return Plan(TRACED, native, labels, [batch], prepared=writer.prepared)
 
     def _plan_by_row(self, X: Floats) -> Plan:
         natives = list(self.bind_each(X))

@@ -60,7 +60,7 @@ class NoisyTrace:
         ]
         return (
             channels[0] == channels[1]
-            and ours.initial is theirs.initial is None
+            and not (ours.prepared or theirs.prepared)
             and same_gates(ours.circuit.gates, list(row), theirs)
         )
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from fmscreen import Angle, Circuit, Complexes, InputError
 from fmscreen.circuits import AngleLike, Channel, Gate, Phase, Rotation, Unitary
+from fmscreen_plugins.frameworks.amplitudes import Amplitudes, product_states
 
 MAX_MATRIX_QUBITS = 6
 MAX_CHANNEL_QUBITS = 4
 MAX_PREPARED_QUBITS = 26
 AUDITED_OF_EACH_KIND = 3
-NORM_TOLERANCE = 1e-5
 # The Kraus operators of a reset, and of a measurement whose outcome is not read.
 RESET = np.array([[[1.0, 0], [0, 0]], [[0, 1], [0, 0]]])
 DEPHASING = np.array([[[1.0, 0], [0, 0]], [[0, 0], [0, 1]]])
@@ -47,18 +47,6 @@ def real(value: Any) -> AngleLike:
     return number.real
 
 
-def normalised(state: Any) -> Complexes:
-    """A state without the slack that frameworks allow in its norm."""
-    vector = np.asarray(state, complex)
-    norm = np.linalg.norm(vector)
-    if not abs(norm - 1) <= NORM_TOLERANCE:
-        raise InputError(
-            f"A row's state has norm {norm:.7g}, not 1. Normalise the amplitudes that the circuit "
-            "prepares, and drop rows that are all zeros."
-        )
-    return vector / norm
-
-
 def commute(terms: Terms) -> bool:
     words = [{q: p for p, q in zip(w, qubits, strict=True) if p != "I"} for w, qubits, _ in terms]
     return not any(
@@ -76,7 +64,7 @@ class Writer:
         self.controls: tuple[int, ...] = ()
         self.channels: list[tuple[int, Channel]] = []  # each after so many gates
         self._inverting = 0
-        self._prepared: list[tuple[Complexes, Qubits]] = []
+        self.prepared: list[Amplitudes] = []
 
     def rotate(self, paulis: str, qubits: Qubits, angle: AngleLike) -> None:
         self.circuit.rotate(paulis, qubits, angle, self.controls)
@@ -172,32 +160,30 @@ class Writer:
     def can_prepare(self, qubits: Qubits) -> bool:
         """Whether these qubits are still |0>, so that a state can be put in their place."""
         used = [gate.qubits + getattr(gate, "controls", ()) for gate in self.circuit.gates]
-        used += [(*others,) for _, others in self._prepared]
+        used += [(*factor.qubits,) for factor in self.prepared]
         used += [channel.qubits for _, channel in self.channels]
         narrow = self.circuit.n_qubits <= MAX_PREPARED_QUBITS
         return narrow and not (self.controls or self._inverting or set().union(*used) & {*qubits})
 
-    def prepare(self, state: Any, qubits: Qubits) -> None:
-        self._prepared.append((normalised(state), qubits))
+    def prepare(self, state: Any, qubits: Qubits, rescaled: bool = False) -> None:
+        self.prepared.append(Amplitudes.read(state, qubits, rescaled))
 
     @property
     def initial(self) -> Complexes | None:
         """The state that the gates start from, unless it is |0...0>."""
-        if not self._prepared:
+        if any(factor.columns for factor in self.prepared):
+            raise UnlowerableError("the state that it starts from depends on the row")
+        if not self.prepared:
             return None
-        n_qubits = self.circuit.n_qubits
-        order = [qubit for _, qubits in self._prepared for qubit in reversed(qubits)]
-        idle = sorted(set(range(n_qubits)) - set(order))
-        factors = [state for state, _ in self._prepared] + [np.eye(1, 1 << len(idle))[0]]
-        product = functools.reduce(np.multiply.outer, factors).reshape([2] * n_qubits)
-        return product.transpose(np.argsort(order + idle)[::-1]).ravel()
+        states = product_states(self.prepared, self.circuit.n_qubits, np.empty((1, 0)))
+        return None if states is None else states[0]
 
     def audit(self, start: int, kind: str, qubits: Qubits, matrix: Callable[[], Any]) -> None:
         """Compare the gates from `start` on with the framework's own matrix for them."""
         if self.audited is None or self.controls or not 0 < len(qubits) <= 4:
             return
         self.audited[kind] += 1
-        if self.audited[kind] > AUDITED_OF_EACH_KIND or self._prepared:
+        if self.audited[kind] > AUDITED_OF_EACH_KIND or self.prepared:
             return
         small, size = Circuit(len(qubits)), 2 ** len(qubits)
         for gate in self.circuit.gates[start:]:

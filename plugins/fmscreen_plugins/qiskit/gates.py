@@ -30,6 +30,10 @@ Step = tuple[Any, list[int]]  # a CircuitInstruction, and the qubits that it act
 Reading = Callable[[Any], AngleLike]
 
 
+class RowPreparation(qc.Gate):
+    """Stands for an unbound `raw_feature_vector`, on qubits that are still |0>."""
+
+
 def steps_of(circuit: qc.QuantumCircuit, qubits: Sequence[int]) -> Iterator[Step]:
     index = dict(zip(circuit.qubits, qubits, strict=True))
     return ((each, [index[qubit] for qubit in each.qubits]) for each in circuit.data)
@@ -84,6 +88,8 @@ def _write_composite(writer: Writer, op: Any, qubits: list[int], angle: Reading)
         _write_modified(writer, op.base_gate, [modifier], qubits, angle)
     elif is_vector_preparation(op) and writer.can_prepare(qubits):
         writer.prepare(op.params, qubits)
+    elif isinstance(op, RowPreparation) and writer.can_prepare(qubits):
+        writer.prepare(list(map(angle, op.params)), qubits, rescaled=True)
     elif isinstance(op, qc.Barrier | qc.Delay):
         return
     elif _has_matrix(op) and not qc.CircuitInstruction(op).is_standard_gate():

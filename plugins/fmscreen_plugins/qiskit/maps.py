@@ -10,7 +10,8 @@ from qiskit import QuantumCircuit, qasm3, qpy
 from fmscreen import Floats, InputError
 from fmscreen_plugins.frameworks import need
 from fmscreen_plugins.frameworks.binding import choose, take
-from fmscreen_plugins.frameworks.maps import MIXED, FrameworkMap, Plan
+from fmscreen_plugins.frameworks.maps import FrameworkMap
+from fmscreen_plugins.frameworks.plans import MIXED, Plan
 from fmscreen_plugins.qiskit.formulas import Formulas
 from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
 

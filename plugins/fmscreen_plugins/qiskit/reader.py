@@ -13,7 +13,14 @@ from fmscreen_plugins.frameworks import load, need
 from fmscreen_plugins.frameworks.native import Labels, Native
 from fmscreen_plugins.frameworks.writer import Writer
 from fmscreen_plugins.qiskit.formulas import Formulas
-from fmscreen_plugins.qiskit.gates import Step, is_vector_preparation, steps_of, terms_of, write
+from fmscreen_plugins.qiskit.gates import (
+    RowPreparation,
+    Step,
+    is_vector_preparation,
+    steps_of,
+    terms_of,
+    write,
+)
 
 
 def aer_for(noise: Any) -> Any:
@@ -68,6 +75,10 @@ class QiskitCircuit(Native):
             if isinstance(op, qc.Barrier | qc.Store) or instruction.name.startswith("save_"):
                 continue
             if type(op).__name__ == "ParameterizedInitialize":  # from raw_feature_vector
+                if instruction.is_parameterized():
+                    op = RowPreparation("raw_feature_vector", len(qubits), instruction.params)
+                    yield qc.CircuitInstruction(op), qubits
+                    continue
                 op = library.Initialize(_unit([complex(value) for value in instruction.params]))
             whole = (
                 op is None or _is_unitary(instruction) or op.name in ("kraus", "quantum_channel")
