@@ -14,6 +14,8 @@ from fmscreen.specs import require
 if TYPE_CHECKING:
     from fmscreen.data import Preprocessor
 
+    Prepared = tuple[Preprocessor, Floats]
+
 DEFAULT_QUBITS = 8
 
 
@@ -29,17 +31,18 @@ class Features:
         self.preprocess, self.qubits, self.raw = preprocess, qubits and int(qubits), raw
         self.data = self._read(X)
         # Each preprocessor with the rows that it gives, by width, padding and `nonzero`.
-        self._prepared: dict[tuple[int | None, bool, bool], tuple[Preprocessor, Floats]] = {}
+        self._prepared: dict[tuple[int | None, bool, bool], Prepared] = {}
+        self._chosen: dict[int, tuple[FeatureMap, Prepared]] = {}  # by id, as maps need no hash
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self.data)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_lock"}
+        return {key: value for key, value in vars(self).items() if key not in ("_lock", "_chosen")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        vars(self).update(state, _lock=threading.Lock(), _chosen={})
 
     def _read(self, X: Any) -> Any:
         if not self.preprocess:
@@ -66,36 +69,40 @@ class Features:
         preprocessor, rows = self._prepare(fmap)
         return rows if other is None else preprocessor.transform(other)
 
-    def _prepare(self, fmap: FeatureMap) -> tuple["Preprocessor", Floats]:
+    def _prepare(self, fmap: FeatureMap) -> "Prepared":
+        if id(fmap) not in self._chosen:
+            width = fmap.n_features or fmap.features_for(self.qubits or DEFAULT_QUBITS)
+            width, pad = (None, False) if self.raw else (width, bool(fmap.n_features))
+            prepared = self._fitted(width, pad, nonzero=False)
+            if not self.raw and _normalises(fmap, prepared[1][:1]):
+                prepared = self._fitted(width, pad, nonzero=True)
+            self._chosen[id(fmap)] = fmap, prepared
+        return self._chosen[id(fmap)][1]
+
+    def _fitted(self, width: int | None, pad: bool, nonzero: bool) -> "Prepared":
         from fmscreen.data import Preprocessor
 
-        width = fmap.n_features or fmap.features_for(self.qubits or DEFAULT_QUBITS)
-        width, pad = (None, False) if self.raw else (width, bool(fmap.n_features))
         with self._lock:
-            if (width, pad, False) not in self._prepared:
-                fitted = Preprocessor.fit(self.data, width, self.raw, pad)
-                self._prepared[width, pad, False] = fitted, fitted.transform(self.data)
-            fitted, rows = self._prepared[width, pad, False]
-        if self.raw or not _normalises(fmap, rows.shape[1]):
-            return fitted, rows
-        with self._lock:
-            if (width, pad, True) not in self._prepared:
-                fitted = replace(fitted, nonzero=True)
-                self._prepared[width, pad, True] = fitted, fitted.transform(self.data)
-            return self._prepared[width, pad, True]
+            if (key := (width, pad, nonzero)) not in self._prepared:
+                if nonzero:
+                    fitted = replace(self._prepared[width, pad, False][0], nonzero=True)
+                else:
+                    fitted = Preprocessor.fit(self.data, width, self.raw, pad)
+                self._prepared[key] = fitted, fitted.transform(self.data)
+            return self._prepared[key]
 
 
-def _normalises(fmap: FeatureMap, width: int) -> bool:
+def _normalises(fmap: FeatureMap, row: Floats) -> bool:
     """Whether the map reads rows as amplitudes, and so has no state for a row of zeros."""
     if not isinstance(fmap, StateMap):
         return False
     try:
-        if fmap.n_qubits(fmap.check_width(np.ones((1, width)))) > width.bit_length():
-            return False
+        n_qubits = fmap.n_qubits(fmap.check_width(row if row.any() else np.ones_like(row)))
     except Exception:  # the run itself reports what is wrong with the candidate
         return False
     try:
-        fmap.simulate(np.zeros((1, width)))
+        if n_qubits <= row.size.bit_length():
+            fmap.simulate(np.zeros_like(row))
     except Exception:
         return True
     return False
