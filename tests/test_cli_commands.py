@@ -117,6 +117,15 @@ def test_an_export_treats_the_lowest_row_as_the_run_did(source):
     np.testing.assert_allclose(made["preprocess"](rows), expected, atol=1e-12)
 
 
+def test_a_users_amplitude_map_quietly_takes_the_lowest_row(recwarn):
+    write_csv(rows=np.vstack([np.zeros(3), X[1:]]))
+    embed = "qml.AmplitudeEmbedding(x, [0, 1], pad_with=0, normalize=True)"
+    Path("maps.py").write_text(f"import pennylane as qml\ndef own(x): {embed}")
+    first, second = ranked("data.csv -m maps.py:own -m amplitude")["candidates"]
+    assert first["r_min"] == second["r_min"]
+    assert not [one for one in recwarn if one.category is RuntimeWarning]
+
+
 def test_an_export_has_the_width_of_its_circuit_past_the_rank_of_the_data():
     rows = np.column_stack([X, 2 * X])
     write_csv(rows=rows, header="a,b,c,d,e,f,label")

@@ -102,7 +102,8 @@ def _normalises(fmap: FeatureMap, row: Floats) -> bool:
         return False
     try:
         if n_qubits <= row.size.bit_length():
-            fmap.simulate(np.zeros_like(row))
+            with np.errstate(all="ignore"):
+                fmap.simulate(np.zeros_like(row))
     except Exception:
         return True
     return False
