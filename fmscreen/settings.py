@@ -95,6 +95,11 @@ class Settings:
         """Whether values come from shots."""
         return self.shots is not None or self.device is not None
 
+    @property
+    def balanced(self) -> bool:
+        """Whether classes weigh the same in the score, and so should in an SVM."""
+        return type(self.made_scorer).__name__ == "Balanced"
+
     @cached_property
     def made_sampler(self) -> Sampler:
         return self._make("sampler", self.sampler)

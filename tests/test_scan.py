@@ -227,3 +227,12 @@ def test_threads_that_start_together_simulate_the_states_once():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda axis: (gate.wait(), source.values([axis])), range(4)))
     assert len(calls) == 1
+
+
+def test_a_proxy_threshold_does_not_depend_on_what_other_threads_found():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(500, 200)), rng.random(500) < 0.5
+    source = fmscreen.feature_map("proxy:qubits=4").source(X)
+    scan, (part,) = source.scanner(Objective(y, np.ones(500), 1e-9), 9), source.parts(None, None)
+    found = scan(part, fmscreen.Found(0.5, 0, 0, 0.0, 1))
+    assert [scan(part, bar) for bar in found] == [found[:place] for place in range(9)]

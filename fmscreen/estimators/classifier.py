@@ -41,8 +41,8 @@ class ScreenedSVC(ClassifierMixin, Screener):
         self.classes_, codes = np.unique(y, return_inverse=True)
         settings = self.ranking_.settings
         assert settings is not None
-        if settings.scorer_name.strip().lower() == "balanced":
-            weights = weights / np.bincount(codes, weights)[codes]
+        if settings.balanced:
+            weights = qsvm.balance(weights, codes)
         kernel = np.empty((len(y), len(y)))
         for span in self._spans(len(y)):
             kernel[span] = self.feature_map_.kernel(self._training_rows[span], self._training_rows)

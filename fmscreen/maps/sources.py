@@ -128,13 +128,18 @@ class Source(ABC):
             def best(axes: Sequence[int], values: Floats) -> list[Found]:
                 return self.scan_block(kernel, objective, axes, values, bar)
 
-            if (stretched := self.stretched_values(part.content)) is not None:
-                hopeful = best(part.content, stretched)
-                axes = [one.axis for one in sorted(hopeful, key=lambda one: one.order[1:])]
-                found = best(axes, self.checked_values(axes)) if axes else []
-                if [one.order for one in found] == [one.order for one in hopeful]:
-                    return found
-            return best(part.content, self.checked_values(part.content))
+            def rescored(some: list[Found]) -> list[Found]:
+                # One by one: round-off may turn on the batch, and that on other threads' finds.
+                axes = [one.axis for one in sorted(some, key=lambda one: one.order[1:])]
+                values = [self.checked_values([axis]) for axis in axes]
+                return best(axes, np.concatenate(values)) if axes else []
+
+            if (stretched := self.stretched_values(part.content)) is None:
+                return best(part.content, self.checked_values(part.content))
+            found = rescored(hopeful := best(part.content, stretched))
+            if [one.order for one in found] == [one.order for one in hopeful]:
+                return found
+            return rescored(best(part.content, self.checked_values(part.content)))
 
         return scan
 

@@ -72,7 +72,9 @@ def evaluate(
     complete = evaluated == first.job.size and source.delta is None
     uniform, limit = first.plan.uniform, first.job.max_weight
     figures = headline(pairs, complete, limit, settings.threshold)
-    coverage = Coverage.of(*uniform, limit) if uniform and evaluated >= uniform[0] else None
+    coverage = None
+    if uniform and evaluated >= uniform[0]:
+        coverage = Coverage.of(uniform[0], uniform[1], limit)
     notes = list(dict.fromkeys(note for search in searches for note in search.notes))
     if figures["chance"] is None:
         notes.append(

@@ -49,13 +49,9 @@ class Trial:
         self.weights = self._weights(study.train, self.rows)
         self.notes = self._caveats()
 
-    @property
-    def balanced(self) -> bool:
-        return type(self.settings.made_scorer).__name__ == "Balanced"
-
     def _weights(self, part: Rows, rows: Any) -> Floats:
-        weights, codes = part.weights[rows], part.codes[rows]
-        return weights / np.bincount(codes, weights)[codes] if self.balanced else weights
+        weights = part.weights[rows]
+        return qsvm.balance(weights, part.codes[rows]) if self.settings.balanced else weights
 
     def confirm(self, results: list[Result], count: int) -> list[Result]:
         """`results`, with a confirmation for at most `count`, and a note for any that failed."""
@@ -192,7 +188,7 @@ class Trial:
             notes.append(
                 f"The SVMs were trained on a stratified sample of {len(self.rows):,} rows."
             )
-        if self.balanced:
+        if self.settings.balanced:
             notes.append("The SVMs' accuracies are balanced between the classes, as the score is.")
         if self.settings.measured:
             notes.append("The QSVMs' kernels were simulated exactly, without shots or the device.")

@@ -25,6 +25,11 @@ class Tuning:
     folds: int
 
 
+def balance(weights: Floats, codes: Indices) -> Floats:
+    """`weights`, rescaled so that every class weighs the same."""
+    return weights / np.bincount(codes, weights)[codes]
+
+
 def tune(kernel: Floats, y: Any, weights: Floats | None = None, seed: int = 0) -> Tuning:
     """Cross-validate each of `C_VALUES`; the lowest wins a tie. The seed and y fix the folds."""
     codes = np.unique(y, return_inverse=True)[1]
