@@ -220,5 +220,5 @@ cpdef list best_axes(const double[:, :] values, object objective, int top=1):
 
     Each is (score, axis, threshold, sign), best first; among equals the first axis wins.
     """
-    found = kernels.active().Scanner(objective, top).scan_matrix(values, objective.baseline, 0)
+    found = kernels.active().MatrixScanner(objective, top).scan(values, objective.baseline, 0)
     return [(score / objective.total, *rest) for score, *rest in found]

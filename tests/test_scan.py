@@ -93,13 +93,17 @@ def test_exact_scan_matches_the_reference(level, seed, spec, n_qubits, n_rows, l
         ("iqp:scale=0.2", 6, 700, "random"),
         ("efficient:reps=3", 5, 4001, "random"),
         ("z", 5, 3000, "rare"),
+        ("efficient:scale=0.25", 7, 400, "smooth"),
     ],
 )
 def test_pruning_agrees_with_scoring_every_axis(level, spec, n_qubits, n_rows, labeling, scoring):
     rng = np.random.default_rng(n_rows)
     X, fmap = rng.uniform(0, np.pi, (n_rows, n_qubits)), fmscreen.feature_map(spec)
     values = reference.all_expectations(fmap.states(X))
-    positive = make_labels(rng, values[-5], labeling)
+    if labeling == "smooth":  # many axes come close to the best, as on real data
+        positive = X[:, 5] + X[:, 6] + rng.normal(0, 0.3, n_rows) > np.pi
+    else:
+        positive = make_labels(rng, values[-5], labeling)
     options, weights, clearance = make_scoring(rng, positive, scoring)
     weights = np.ones(n_rows) if weights is None else weights.astype(float)
     scores = best_cuts(values, Objective(positive, weights, clearance))[0]

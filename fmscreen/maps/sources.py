@@ -122,7 +122,7 @@ class Source(ABC):
 
     def scanner(self, objective: Objective, top: int) -> PartScanner:
         """One thread's function for scanning parts."""
-        kernel = kernels.active().Scanner(objective, top)
+        kernel = kernels.active().MatrixScanner(objective, top)
 
         def scan(part: Part, bar: Found) -> list[Found]:
             def best(axes: Sequence[int], values: Floats) -> list[Found]:
@@ -154,7 +154,7 @@ class Source(ABC):
         """Run the vector scan on one of `blocks`, given its values."""
         weight = self.space.weight
         earlier = bisect.bisect_left(axes, (bar.weight, bar.axis), key=lambda a: (weight(a), a))
-        found = kernel.scan_matrix(values, round(bar.score * objective.total), earlier)
+        found = kernel.scan(values, round(bar.score * objective.total), earlier)
         return [
             Found(score / objective.total, weight(axes[place]), axes[place], *cut)
             for score, place, *cut in found

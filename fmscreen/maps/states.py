@@ -161,16 +161,19 @@ class StateSource(Source):
         )
 
     def scanner(self, objective: Objective, top: int) -> PartScanner:
-        kernel = kernels.active().Scanner(objective, top)
+        kernel, scan_listed = (
+            kernels.active().StateScanner(objective, top),
+            super().scanner(objective, top),
+        )
 
         def scan(part: Part, bar: Found) -> list[Found]:
             ranges = part.content
             if not isinstance(ranges, _Ranges):
-                return self.scan_block(kernel, objective, ranges, self.values(ranges), bar)
+                return scan_listed(part, bar)
             doubles = next(self._chunks())[1].view(float)
             with self._lock:
                 self._planes = self._planes or kernels.active().single_planes(doubles)
-            found = kernel.scan_states(
+            found = kernel.scan(
                 doubles,
                 *self._planes,
                 ranges.spans,

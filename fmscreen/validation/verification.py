@@ -219,6 +219,7 @@ def _preprocessing_problems(
     if saved is None or not (
         [(e.fill, e.levels) for e in saved.encoders]
         == [(e.fill, e.levels) for e in fitted.encoders]
+        and saved.nonzero == fitted.nonzero
         and saved.steps.keys() == fitted.steps.keys()
         and all(
             step.shape == saved.steps[name].shape and np.allclose(step, saved.steps[name], 1e-6)

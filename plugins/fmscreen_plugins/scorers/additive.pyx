@@ -51,8 +51,8 @@ cdef double log_choose(double n, double k) noexcept:
 @functools.lru_cache(maxsize=1024)
 def accuracy_chance(int64_t n_positive, int64_t n_negative, n_axes, double level):
     """One axis gets c rows right with probability at most 2 C(N, c) / C(N, N+), by reflection."""
-    cdef int64_t total = n_positive + n_negative, low = max(n_positive, n_negative), high = total + 1
-    cdef int64_t middle
+    cdef int64_t total = n_positive + n_negative, low = max(n_positive, n_negative)
+    cdef int64_t high = total + 1, middle
     cdef double allowed = log(level / 2) - math.log(n_axes) + log_choose(total, n_positive)
     while high - low > 1:
         middle = (low + high) // 2
