@@ -88,23 +88,32 @@ def best_of_matrix(matrix: np.ndarray, y: np.ndarray) -> float:
     return max(best_of_block(block, y) for block in blocks) / len(y)
 
 
-def best_of_states(states: np.ndarray, y: np.ndarray, masks: range | None = None) -> float:
+class StateScan:
     """Every Pauli axis, one X-mask at a time, with the transform as two BLAS products."""
-    size = states.shape[1]
-    high = 1 << (size.bit_length() - 1) // 2
-    outer, inner = hadamard(high, float), hadamard(size // high, float)
-    re, im = np.ascontiguousarray(states.real.T), np.ascontiguousarray(states.imag.T)
-    plus, minus, index = re + im, im - re, np.arange(size)
-    w, spare = np.empty_like(re), np.empty_like(re)
-    step, best = max(BLOCK_VALUES // len(y), 1), 0
-    for x in masks or range(size):
-        re.take(index ^ x, axis=0, out=w, mode="clip")
-        im.take(index ^ x, axis=0, out=spare, mode="clip")
-        w *= plus
-        spare *= minus
-        w += spare
-        np.matmul(outer, w.reshape(high, -1), out=spare.reshape(high, -1))
-        np.matmul(inner, spare.reshape(high, -1, len(y)), out=w.reshape(high, -1, len(y)))
-        for first in range(0 if x else 1, size, step):  # not the constant axis
-            best = max(best, best_of_block(w[first : first + step], y))
-    return best / len(y)
+
+    def __init__(self, states: np.ndarray) -> None:
+        n_rows, self.size = states.shape
+        self.high = 1 << (self.size.bit_length() - 1) // 2
+        self.outer, self.inner = (hadamard(n, float) for n in (self.high, self.size // self.high))
+        self.values = np.empty((self.size, n_rows))
+        step = max(32, BLOCK_VALUES // self.size)  # rows transformed together, in cache
+        self.blocks = []
+        for rows in (slice(first, first + step) for first in range(0, n_rows, step)):
+            re, im = states[rows].real.T.copy(), states[rows].imag.T.copy()
+            self.blocks.append((rows, re, im, re + im, im - re))
+
+    def best(self, y: np.ndarray, masks: range | None = None) -> float:
+        index, step, best = np.arange(self.size), max(BLOCK_VALUES // len(y), 1), 0
+        for x in masks or range(self.size):
+            partner = index ^ x
+            for rows, re, im, plus, minus in self.blocks:
+                w, other = re.take(partner, axis=0), im.take(partner, axis=0)
+                w *= plus
+                other *= minus
+                w += other
+                shape = self.high, -1, w.shape[1]
+                np.matmul(self.outer, w.reshape(self.high, -1), out=other.reshape(self.high, -1))
+                np.matmul(self.inner, other.reshape(shape), out=self.values[:, rows].reshape(shape))
+            for first in range(0 if x else 1, self.size, step):  # not the constant axis
+                best = max(best, best_of_block(self.values[first : first + step], y))
+        return best / len(y)

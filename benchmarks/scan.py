@@ -23,23 +23,26 @@ CASES = [
     (10, 1000, "efficient:reps=3,entanglement=linear"),
     (11, 300, "zz:reps=3,entanglement=circular,scale=0.6"),
     (12, 150, "iqp:reps=2,entanglement=full"),
-    (12, 5000, "zz:reps=2,entanglement=full,scale=0.2"),
+    (12, 2000, "zz:reps=2,entanglement=full,scale=0.2"),
 ]
 
 
 def compare(spec: str, X: np.ndarray, y: np.ndarray) -> float:
     size = 2 ** X.shape[1]
     masks = range(size - min(size, max(2, PEER_VALUES // (len(X) * size))), size)
-    states, found = peers.lightning_states(spec, X), {}
+    found = {}
+
+    def prepare() -> peers.StateScan:
+        return peers.StateScan(peers.lightning_states(spec, X))
 
     def ours() -> None:
         found["ours"] = fmscreen.min_accuracy(spec, X, y, "exhaustive", n_jobs=1).r_min
 
     def peer() -> None:
-        found["peer"] = peers.best_of_states(states, y, masks)
+        found["peer"] = ready.best(y, masks)
 
-    jobs = ours, lambda: peers.lightning_states(spec, X), peer
-    own, simulating, scanning = best_seconds(*jobs, budget=0.3)
+    ready = prepare()
+    own, simulating, scanning = best_seconds(ours, prepare, peer, budget=0.3)
     note = f"{own / len(X) / size**2 * 1e9:.3f} ns a value, R_min {found['ours']:.3f}"
     if len(masks) == size and found["ours"] != found["peer"]:
         note += f"; the peer, which ignores ties, says {found['peer']:.3f}"

@@ -5,11 +5,14 @@ from functools import partial
 import numpy as np
 import peers
 from qiskit_machine_learning.kernels import FidelityStatevectorKernel
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.svm import SVC
 from timing import best_seconds, geometric_mean, make_data, report
 
 import fmscreen
+from fmscreen.validation.confirmation import GAMMAS
+from fmscreen.validation.qsvm import C_VALUES
 
 SPECS = (
     "zz:reps=2,entanglement=full",
@@ -34,11 +37,12 @@ def train_with_qiskit(circuit: object, X: np.ndarray, y: np.ndarray) -> float:
 
 
 def tune_with_lightning(X: np.ndarray, y: np.ndarray) -> None:
-    for spec in SPECS:
-        search = GridSearchCV(
-            SVC(kernel="precomputed"), {"C": [0.1, 1, 10, 100, 1000]}, refit=False
-        )
-        search.fit(lightning_kernel(spec, X), y)
+    """What `confirm` reports: the same grid of C for each map, and for the classical SVMs."""
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
+    kernels = [lightning_kernel(spec, X) for spec in SPECS]
+    kernels += [Z @ Z.T / X.shape[1], *(rbf_kernel(Z, gamma=g / X.shape[1]) for g in GAMMAS)]
+    for kernel in kernels:
+        GridSearchCV(SVC(kernel="precomputed"), {"C": C_VALUES}, refit=False).fit(kernel, y)
 
 
 def run(quick: bool) -> None:

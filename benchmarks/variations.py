@@ -20,7 +20,7 @@ def peer_exact(X: np.ndarray, y: np.ndarray) -> None:
     states = peers.lightning_states(SPEC, X)
     for low, high in itertools.combinations(np.unique(y), 2):
         rows = (y == low) | (y == high)
-        peers.best_of_states(states[rows], (y[rows] == high).astype(np.int64))
+        peers.StateScan(states[rows]).best((y[rows] == high).astype(np.int64))
 
 
 def peer_sampled(X: np.ndarray, y: np.ndarray, signs: np.ndarray, n_axes: int) -> None:

@@ -1,8 +1,10 @@
 """Users' names and counts, made fit to show in a message, a terminal or a page."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 
+WIDTH = 80
 # Control characters, lone surrogates, non-characters, and marks that reorder the text after them.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -14,6 +16,18 @@ def escaped(character: str) -> str:
 def printable(text: object) -> str:
     """One line, with each character that cannot be shown written as its escape."""
     return _UNSHOWABLE.sub(lambda match: escaped(match[0]), str(text))
+
+
+def wrap(text: object, first: str = "", rest: str | None = None) -> list[str]:
+    """Lines that fit the width. A long word stays whole, so that it can be pasted."""
+    return textwrap.wrap(
+        printable(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=" " * len(first) if rest is None else rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def number(count: int) -> str:

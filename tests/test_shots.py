@@ -312,7 +312,8 @@ def test_shots_on_a_wide_map():
 
 def test_a_dry_run_prints_costs_and_names_what_cannot_run():
     text = str(fmscreen.dry_run(["zz", "columns"], X, Y, shots=1000, sampler="exhaustive"))
-    assert " ".join(text.splitlines()[1].split()) == "zz 3 64 0.148 648 648,000 276 276,000"
+    assert " ".join(text.splitlines()[1].split()) == "3 64 0.148 648 648,000 276,000"
+    assert text.splitlines()[2] == "  for zz" and "276 circuits" in " ".join(text.split())
     assert "columns cannot run: The map 'columns' has no qubits" in text
     with pytest.raises(InputError, match="needs `shots` or a `device`"):
         fmscreen.dry_run("zz", X, Y)

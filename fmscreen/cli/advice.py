@@ -8,10 +8,11 @@ from click.core import ParameterSource
 from fmscreen.circuits import CircuitMap
 from fmscreen.cli.config import key_of
 from fmscreen.cli.options import extending, preparing, reading
-from fmscreen.cli.terminal import command_lines, wrap
+from fmscreen.cli.terminal import command_lines
 from fmscreen.hosting.candidates import is_file
 from fmscreen.ranking import Ranking
 from fmscreen.results import Result
+from fmscreen.wording import wrap
 
 Words = Sequence[object]
 

@@ -8,8 +8,8 @@ import click
 
 from fmscreen.cli.options import Command, extending, make_host, option, section
 from fmscreen.cli.program import FAILED
-from fmscreen.cli.terminal import show, working, wrap
-from fmscreen.wording import printable
+from fmscreen.cli.terminal import show, working
+from fmscreen.wording import printable, wrap
 
 if TYPE_CHECKING:
     from fmscreen.hosting.host import Entry, Host

@@ -118,7 +118,7 @@ def _refuse_if_none_could_run(ranking: Ranking) -> None:
 def _write_estimates(estimates: "Estimates", form: str) -> int:
     """To standard output only: a dry run must not replace the result of a real one."""
     if form == "table":
-        show("".join(f"{line}\n" for line in table.render_estimates(estimates)))
+        show(f"{estimates}\n")
     elif form == "csv":
         show(formats.as_csv(estimates.to_dicts()))
     else:

@@ -2,17 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
-from fmscreen.cli.terminal import WIDTH, wrap
 from fmscreen.ranking import Ranking
 from fmscreen.results import Result
-from fmscreen.wording import counted, printable
-
-if TYPE_CHECKING:
-    from fmscreen.shots.estimates import Estimates
+from fmscreen.wording import WIDTH, counted, printable, wrap
 
 GAP = "  "
 MOST_ERRORS = 5
@@ -46,35 +42,6 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
         _closing(ranking, [result for _, result in shown]),
     ]
     return [line for block in blocks if block for line in (*block, "")][:-1]
-
-
-def render_estimates(estimates: "Estimates") -> list[str]:
-    """The lines of a dry run. Maps of equal cost share a row, with their names below it."""
-    names: dict[tuple[str, ...], list[str]] = {}
-    usable = [one for one in estimates if one.error is None]
-    for one in usable:
-        mark = "<=" * one.at_most
-        costs = f"{mark}{one.circuits:,}", f"{mark}{one.total_shots:,}", f"{one.kernel_shots:,}"
-        figures = str(one.n_qubits), f"{one.axes:,}", f"{one.epsilon:.3g}", *costs
-        names.setdefault(figures, []).append(one.name)
-    titles = "qubits", "axes", "epsilon", "circuits", "shots", "kernel shots"
-    widths = [max(map(len, cells)) for cells in zip(titles, *names, strict=True)]
-    lines = []
-    for cells, group in [(titles, []), *names.items()]:
-        lines.append(GAP.join(map(str.rjust, cells, widths)))
-        lines += [f"{GAP}for {printable(name)}" for name in group]
-    sentences = [f"{one.name} cannot run: {one.error}" for one in estimates if one.error]
-    circuits, shots, kernel_circuits, kernel_shots = (
-        sum(getattr(one, cost) for one in usable)
-        for cost in ("circuits", "total_shots", "kernel_circuits", "kernel_shots")
-    )
-    bound = "at most " * any(one.at_most for one in usable)
-    sentences.append(
-        f"In all, {bound}{circuits:,} circuits and {shots:,} shots. Full kernels would take "
-        f"{kernel_circuits:,} circuits, each twice as deep, and {kernel_shots:,} shots. "
-        "No shots were spent."
-    )
-    return [*lines, "", *(line for sentence in sentences for line in wrap(sentence))]
 
 
 def _heading(ranking: Ranking) -> list[str]:

@@ -4,27 +4,13 @@ import contextlib
 import os
 import shlex
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator
 
 import click
 
-from fmscreen.wording import printable
+from fmscreen.wording import WIDTH, printable
 
-WIDTH = 80
 _CLEAR_LINE = "\r\x1b[K"
-
-
-def wrap(text: object, first: str = "", rest: str | None = None) -> list[str]:
-    """Lines that fit the width. A long word stays whole, so that it can be pasted."""
-    return textwrap.wrap(
-        printable(text),
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=" " * len(first) if rest is None else rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 def command_lines(groups: Iterable[Iterable[object]]) -> list[str]:

@@ -17,8 +17,8 @@ from fmscreen.cli.options import (
     section,
 )
 from fmscreen.cli.program import FAILED
-from fmscreen.cli.terminal import show, status, working, wrap
-from fmscreen.wording import printable
+from fmscreen.cli.terminal import show, status, working
+from fmscreen.wording import printable, wrap
 
 if TYPE_CHECKING:
     from fmscreen.validation.verification import Findings

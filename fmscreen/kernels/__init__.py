@@ -5,6 +5,8 @@ import importlib
 import os
 from types import ModuleType
 
+import numpy as np
+
 from fmscreen.errors import InputError
 
 try:
@@ -16,6 +18,10 @@ except ModuleNotFoundError as error:
     ) from error
 
 LEVEL_VARIABLE = "FMSCREEN_VECTOR_LEVEL"
+
+# Once glibc has freed one large block, it recycles smaller ones instead of mapping them afresh.
+# Without that, page faults take two fifths of a six-qubit scan. This block is never touched.
+np.empty(30 << 20, np.uint8)
 
 
 def active() -> ModuleType:

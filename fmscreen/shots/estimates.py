@@ -17,6 +17,7 @@ from fmscreen.search.scoring import Task
 from fmscreen.settings import Settings
 from fmscreen.shots.grouping import group_axes
 from fmscreen.shots.measured import MeasuredSource
+from fmscreen.wording import printable, wrap
 
 
 @dataclass(frozen=True)
@@ -52,43 +53,32 @@ class Estimates(list[Estimate]):
         ]
 
     def __str__(self) -> str:
-        usable = [estimate for estimate in self if estimate.error is None]
-        table = [
-            [
-                "map",
-                "qubits",
-                "axes",
-                "epsilon",
-                "circuits",
-                "shots",
-                "kernel circuits",
-                "kernel shots",
-            ]
-        ]
-        table += [
-            [e.name, str(e.n_qubits), f"{e.axes:,}", f"{e.epsilon:.3g}", *_costs([e])]
-            for e in usable
-        ]
-        if len(usable) > 1:
-            table.append(["total", "", "", "", *_costs(usable)])
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-            for name, *cells in table
-        ]
-        lines += [f"{e.name} cannot run: {e.error}" for e in self if e.error is not None]
-        lines.append("No shots were spent. A kernel circuit is twice as deep as the map.")
-        if any(estimate.at_most for estimate in usable):
-            lines.append(
-                "<= marks an upper bound: the scores decide which later axes are measured."
-            )
-        return "\n".join(lines)
-
-
-def _costs(estimates: list[Estimate]) -> list[str]:
-    mark = "<= " if any(estimate.at_most for estimate in estimates) else ""
-    marks = {"circuits": mark, "total_shots": mark, "kernel_circuits": "", "kernel_shots": ""}
-    return [f"{m}{sum(getattr(e, key) for e in estimates):,}" for key, m in marks.items()]
+        """Maps of equal cost share a row, with their names below it."""
+        names: dict[tuple[str, ...], list[str]] = {}
+        usable = [one for one in self if one.error is None]
+        for one in usable:
+            mark = "<=" * one.at_most
+            costs = f"{mark}{one.circuits:,}", f"{mark}{one.total_shots:,}", f"{one.kernel_shots:,}"
+            figures = str(one.n_qubits), f"{one.axes:,}", f"{one.epsilon:.3g}", *costs
+            names.setdefault(figures, []).append(one.name)
+        titles = "qubits", "axes", "epsilon", "circuits", "shots", "kernel shots"
+        widths = [max(map(len, cells)) for cells in zip(titles, *names, strict=True)]
+        lines = []
+        for cells, group in [(titles, []), *names.items()]:
+            lines.append("  ".join(map(str.rjust, cells, widths)))
+            lines += [f"  for {printable(name)}" for name in group]
+        sentences = [f"{one.name} cannot run: {one.error}" for one in self if one.error]
+        circuits, shots, kernel_circuits, kernel_shots = (
+            sum(getattr(one, cost) for one in usable)
+            for cost in ("circuits", "total_shots", "kernel_circuits", "kernel_shots")
+        )
+        bound = "at most " * any(one.at_most for one in usable)
+        sentences.append(
+            f"In all, {bound}{circuits:,} circuits and {shots:,} shots. Full kernels would take "
+            f"{kernel_circuits:,} circuits, each twice as deep, and {kernel_shots:,} shots. "
+            "No shots were spent."
+        )
+        return "\n".join([*lines, "", *(line for one in sentences for line in wrap(one))])
 
 
 def dry_run(

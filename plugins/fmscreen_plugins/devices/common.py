@@ -10,8 +10,8 @@ import fmscreen
 from fmscreen import Batch, FeatureMap, Floats, InputError
 from fmscreen.circuits import AngleLike, Unitary
 from fmscreen_plugins.frameworks.maps import FrameworkMap
-from fmscreen_plugins.frameworks.plans import Plan
 from fmscreen_plugins.frameworks.native import LOCK
+from fmscreen_plugins.frameworks.plans import Plan
 
 _MIXED = "it has noise, a reset or a mid-circuit measurement"
 
