@@ -31,12 +31,12 @@ cdef class MatrixScanner(Scanner):
 
     cdef list scan_tall(self):
         """Bound every axis, then score them from the most promising down."""
-        cdef int32_t[::1] tables = np.empty(2 * HISTOGRAM_AXES * HISTOGRAM_PITCH, np.int32)
-        cdef int64_t[::1] bounds = np.empty(self.n_axes, np.int64)
+        cdef int32_t[::1] tables = np.empty(2 * HISTOGRAM_AXES * (MOST_BINS + PADDING), np.int32)
+        cdef int64_t[::1] bounds = np.full(self.n_axes, self.total)
         cdef int shift = max(highest_bit(self.total) - 28, 0)
         cdef Py_ssize_t axis = 0
         with nogil:
-            while axis < self.n_axes:
+            while axis < self.n_axes > self.top:  # with no more than `top`, all are scored
                 bound_axes(self.cutter, self.matrix + axis * self.axis_stride, self.row_stride,
                            self.axis_stride, min(<Py_ssize_t>HISTOGRAM_AXES, self.n_axes - axis),
                            shift, &tables[0], &bounds[axis])

@@ -33,7 +33,7 @@ cdef void thin(Side* side, Py_ssize_t needed, bint exact) noexcept nogil:
 
 
 cdef inline i16v read_key(const i16v* key) noexcept nogil:
-    prefetch(key + 1, 0, 2)  # the next column
+    prefetch(key + 2, 0, 2)  # two columns on
     return ordered(key[0])
 
 
