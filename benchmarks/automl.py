@@ -24,7 +24,7 @@ def run(quick: bool) -> None:
     digits, labels = load_digits(return_X_y=True)
     tables = {
         "breast cancer": load_breast_cancer(return_X_y=True),
-        "digits, odd or even": (digits[:800], labels[:800] % 2),
+        "digits, odd or even": (digits, labels % 2),
     }
     for name, (table, y) in tables.items():
         rows = slice(60 if quick else None)
