@@ -19,7 +19,6 @@ cdef void axis_values(const double* states, Py_ssize_t width, Py_ssize_t n_rows,
     cdef uint64_t block_z = 2 * z // F64_LANES
     # The terms at k and k ^ x are equal, so half of them will do.
     cdef int pivot = highest_bit(partner) if partner else 62
-    cdef double total
     cdef double[2] signs = [1.0, -1.0]
     cdef f64v factors
     cdef f64v sums[ROWS_AT_ONCE]
@@ -40,10 +39,9 @@ cdef void axis_values(const double* states, Py_ssize_t width, Py_ssize_t n_rows,
                     rows[j][at ^ partner], flip)
         for j in range(ROWS_AT_ONCE):
             sums[j] = sums[j] * factors
-            total = 0
-            for lane in range(F64_LANES):
-                total += lane_f64(sums[j], lane)
-            out[min(first + j, n_rows - 1)] = total
+            for lane in range(lowest_bit(F64_LANES)):
+                sums[j] = sums[j] + xor_lanes_f64(sums[j], 1 << lane)
+            out[min(first + j, n_rows - 1)] = lane_f64(sums[j], 0)
         first += ROWS_AT_ONCE
 
 

@@ -122,9 +122,7 @@ class StateSource(Source):
 
     def _transform_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         n_qubits = self.space.n_qubits
-        # Keys are too coarse to part close rivals on very many rows; few axes are best listed.
-        narrow = n_qubits < GROUP_BITS or (n_qubits <= 5 and self.n_rows > 100_000)
-        if narrow or self._transform_workers() < 1:
+        if n_qubits < GROUP_BITS or self._transform_workers() < 1:
             return float("inf")
         groups = len({x >> GROUP_BITS for x in masks}) if masks else 1 << n_qubits - GROUP_BITS
         # Very many rows leave the caches, and more axes come too close to the best to rule out.
