@@ -104,9 +104,22 @@ def test_wide_runs_without_state_vectors_go_side_by_side():
     assert lanes(specs, wide) == dict.fromkeys(specs, 2)
 
 
+def test_tiny_candidates_stay_on_one_thread():
+    assert lanes(SPECS, X) == dict.fromkeys(SPECS, 1)
+
+
+def test_candidates_on_several_threads_give_the_serial_ranking():
+    rows, threads = np.tile(X, 2) * np.linspace(0.5, 1, 8), set()
+    serial = fmscreen.screen(None, rows, Y, n_jobs=1)
+    shared = fmscreen.screen(
+        None, rows, Y, n_jobs=3, progress=lambda *_: threads.add(threading.get_ident())
+    )
+    assert len(threads) > 1 and shared.to_json() == serial.to_json()
+
+
 def test_only_candidates_that_fill_the_memory_run_alone():
-    specs = ["zz", "iqp", "zz:qubits=12", "iqp:qubits=12"]
-    assert lanes(specs, X, memory=40 << 20) == dict(zip(specs, [2, 2, 1, 1], strict=True))
+    specs = ["zz:qubits=8", "iqp:qubits=8", "zz:qubits=13", "iqp:qubits=13"]
+    assert lanes(specs, X, memory=64 << 20) == dict(zip(specs, [2, 2, 1, 1], strict=True))
 
 
 @pytest.mark.parametrize(
@@ -121,10 +134,11 @@ def test_the_footprint_is_near_what_a_run_allocates(spec, width, sampler):
     rows, fmap = np.tile(X, width // 4), fmscreen.feature_map(spec)
     fmscreen.min_accuracy(fmap, rows[:8], Y[:8], sampler)
     tracemalloc.start()
-    fmscreen.min_accuracy(fmap, rows, Y, sampler, n_jobs=1)
+    result = fmscreen.min_accuracy(fmap, rows, Y, sampler, n_jobs=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak <= footprints.footprint(fmap, rows, fmscreen.Settings(sampler=sampler)) <= 10 * peak
+    guess = footprints.footprint(fmap.source(rows), result.max_weight, fmscreen.Settings())
+    assert peak <= guess <= 10 * peak
 
 
 def test_a_failure_while_sizing_is_that_candidates_own():
