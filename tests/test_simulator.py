@@ -1,5 +1,6 @@
 import itertools
 
+import mpmath
 import numpy as np
 import pytest
 import reference
@@ -87,7 +88,6 @@ def test_expectations_match_dense_pauli_matrices(level, n_qubits):
 
 @pytest.mark.parametrize("size", [1e2, 1e4, 1e5])
 def test_epsilon_covers_the_round_off_of_large_angles(level, size):
-    mpmath = pytest.importorskip("mpmath")
     X = np.random.default_rng(0).uniform(0, size, (20, 2))
     fmap = fmscreen.feature_map("iqp:scale=1.1")
     with mpmath.workdps(60):
