@@ -80,16 +80,12 @@ class FeatureMap(ABC):
         return f"<{type(self).__name__} {self.name!r}>"
 
 
-class StateMap(FeatureMap):
-    """Prepares a pure state for each row. Subclasses give `n_qubits` and `prepare`."""
+class PreparedMap(FeatureMap):
+    """What maps that prepare pure states and mixed states have in common."""
 
     @abstractmethod
     def n_qubits(self, X: Floats) -> int:
         """The width of the states for these rows, found without preparing them all."""
-
-    @abstractmethod
-    def prepare(self, X: Floats) -> Complexes:
-        """A normalised (rows, 2**n) array. Qubit 0 is the lowest bit of the index."""
 
     def epsilon(self, X: Floats) -> float:
         """The most that an expectation may be off; see `fmscreen.simulation_epsilon`."""
@@ -99,10 +95,22 @@ class StateMap(FeatureMap):
         """JSON for the result, such as the route taken and library versions."""
         return {}
 
+    @property
+    def _culprit(self) -> str:
+        return f"The map {self.name!r} ({type(self).__module__}.{type(self).__qualname__})"
+
+
+class StateMap(PreparedMap):
+    """Prepares a pure state for each row. Subclasses give `n_qubits` and `prepare`."""
+
+    @abstractmethod
+    def prepare(self, X: Floats) -> Complexes:
+        """A normalised (rows, 2**n) array. Qubit 0 is the lowest bit of the index."""
+
     def simulate(self, X: Floats) -> tuple[Complexes, float]:
         """Checked states, and their epsilon."""
         given, shape = np.asarray(self.prepare(X)), (len(X), 1 << self.n_qubits(X))
-        culprit = f"The map {self.name!r} ({type(self).__module__}.{type(self).__qualname__})"
+        culprit = self._culprit
         if given.shape != shape:
             raise PluginError(f"{culprit} must prepare states of shape {shape}, not {given.shape}.")
         states = np.ascontiguousarray(given, complex)

@@ -12,8 +12,8 @@ from fmscreen import parallel
 from fmscreen.arrays import Complexes, Floats
 from fmscreen.errors import InputError, PluginError, TooLargeError
 from fmscreen.maps.axes import PauliSpace
-from fmscreen.maps.base import NORM_TOLERANCE, FeatureMap
-from fmscreen.maps.resolution import LEAST_EPSILON, SINGLE_EPSILON
+from fmscreen.maps.base import NORM_TOLERANCE, PreparedMap
+from fmscreen.maps.resolution import SINGLE_EPSILON
 from fmscreen.maps.sources import MatrixSource, Source
 from fmscreen.maps.states import DEFAULT_MEMORY
 
@@ -41,24 +41,12 @@ def pauli_values(densities: Complexes) -> Floats:
     return values.reshape(n_rows, -1) * np.array([1.0, -1, -1, 1])[y_count % 4]
 
 
-class MixedMap(FeatureMap):
+class MixedMap(PreparedMap):
     """Prepares a density matrix for each row. Subclasses give `n_qubits` and `prepare`."""
-
-    @abstractmethod
-    def n_qubits(self, X: Floats) -> int:
-        """The width of the states for these rows, found without preparing them."""
 
     @abstractmethod
     def prepare(self, X: Floats) -> Complexes:
         """A (rows, 2**n, 2**n) array. Qubit 0 is the lowest bit of each index."""
-
-    def epsilon(self, X: Floats) -> float:
-        """The most that an expectation may be off; see `fmscreen.simulation_epsilon`."""
-        return LEAST_EPSILON
-
-    def details(self, X: Floats) -> dict[str, Any]:
-        """JSON for the result, such as library versions."""
-        return {}
 
     def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
         n_qubits = self._require_room(X, memory)
@@ -99,7 +87,7 @@ class MixedMap(FeatureMap):
         return matrix, epsilon
 
     def _chunks(self, X: Floats, n_qubits: int) -> Iterator[tuple[slice, Floats, float]]:
-        culprit = f"The map {self.name!r} ({type(self).__module__}.{type(self).__qualname__})"
+        culprit = self._culprit
         step = max(1, min(CHUNK_VALUES >> 2 * n_qubits, 256))
         for rows in (slice(first, first + step) for first in range(0, len(X), step)):
             parallel.checkpoint()
