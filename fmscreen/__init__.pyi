@@ -41,12 +41,14 @@ from .screening import screen as screen
 from .search.coverage import coverage_bound as coverage_bound
 from .search.coverage import coverage_probability as coverage_probability
 from .search.coverage import sample_size as sample_size
+from .search.evaluation import CHANCE_LEVEL as CHANCE_LEVEL
 from .search.sampling import Job as Job
 from .search.sampling import Masks as Masks
 from .search.sampling import Plan as Plan
 from .search.sampling import Proposals as Proposals
 from .search.sampling import Sampler as Sampler
 from .search.sampling import Sweep as Sweep
+from .search.sampling import tightest as tightest
 from .search.scoring import Scorer as Scorer
 from .search.scoring import Task as Task
 from .settings import Settings as Settings

@@ -14,7 +14,7 @@ from fmscreen.maps.axes import PauliSpace
 from fmscreen.maps.sources import Source
 from fmscreen.search import scanning
 from fmscreen.search.judging import Judge
-from fmscreen.search.sampling import Job, Masks, Plan, Sampler, Sweep
+from fmscreen.search.sampling import Job, Masks, Plan, Sampler, Sweep, tightest
 
 T = TypeVar("T")
 MAX_SECONDS = 6 * 3600  # work estimated at more than this is refused
@@ -22,10 +22,6 @@ MAX_LISTED = 10_000_000  # each listed axis's score is remembered
 UNDECLARED_BUDGET = 100_000  # listed axes for a sampler that declares no budget
 MAX_IDLE = 1000  # proposals in a row with nothing new
 _END = object()
-
-
-def least(*limits: int | None) -> int | None:
-    return min((limit for limit in limits if limit is not None), default=None)
 
 
 class Search:
@@ -47,7 +43,7 @@ class Search:
             self.plan = self._ask(getattr(self.sampler, "plan", lambda _: Plan()), job)
             if not isinstance(self.plan, Plan):
                 raise PluginError(f"The sampler {self.name!r} must return a Plan from plan().")
-            job.max_weight = least(job.max_weight, self.plan.max_weight)
+            job.max_weight = tightest(job.max_weight, self.plan.max_weight)
             if self.plan.delegate is None:
                 break
             self.sampler, self.name = self.plan.delegate, self.plan.name or self.name
@@ -55,7 +51,7 @@ class Search:
             raise PluginError(f"The sampler {self.name!r} delegates without end.")
         if job.size == job.space.size:
             job.max_weight = None
-        self.budget = least(job.size, self.plan.budget) or 0
+        self.budget = tightest(job.size, self.plan.budget) or 0
         if self.plan.budget is None and source.delta is not None:  # epsilon needs a real budget
             self.budget = min(self.budget, source.default_budget or UNDECLARED_BUDGET)
         if self.plan.budget is not None:
@@ -131,7 +127,7 @@ class Search:
         masks, max_weight = None, job.max_weight
         swept_weight, swept_masks = job.swept_weight, job.swept_masks
         if isinstance(proposal, Sweep):
-            max_weight = least(max_weight, proposal.max_weight)
+            max_weight = tightest(max_weight, proposal.max_weight)
             swept_weight = max(swept_weight, space.size if max_weight is None else max_weight)
         elif isinstance(space, PauliSpace):
             given = self._indices(proposal.masks, MAX_LISTED, 1 << space.n_qubits, "X-mask")

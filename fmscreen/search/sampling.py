@@ -27,6 +27,11 @@ Proposal: TypeAlias = Iterable[int] | Sweep | Masks
 Proposals: TypeAlias = Generator[Proposal, Any, None]
 
 
+def tightest(*limits: int | None) -> int | None:
+    """The least of some limits, where None is no limit."""
+    return min((limit for limit in limits if limit is not None), default=None)
+
+
 @dataclass(frozen=True)
 class Plan:
     """What a sampler promises before it sees a score."""

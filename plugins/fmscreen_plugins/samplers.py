@@ -5,8 +5,18 @@ import math
 import numpy as np
 
 import fmscreen
-from fmscreen import Job, PauliSpace, Plan, Proposals, Sampler, Sweep, require, sample_size
-from fmscreen_plugins.guided.limits import chance_weight, heaviest, listable, tightest
+from fmscreen import (
+    Job,
+    PauliSpace,
+    Plan,
+    Proposals,
+    Sampler,
+    Sweep,
+    require,
+    sample_size,
+    tightest,
+)
+from fmscreen_plugins.guided.limits import chance_weight, heaviest, listable
 from fmscreen_plugins.guided.steering import GROUP, Steered
 
 ALWAYS_EXACT = 4_000_000_000  # values: rows times axes

@@ -4,15 +4,10 @@ import bisect
 import math
 from collections.abc import Callable
 
-from fmscreen import Job, Source
+from fmscreen import CHANCE_LEVEL, Job, Source
 
-CHANCE_LEVEL = 0.01
 REACHABLE_GAIN = 0.6  # chance should stay within this share of the way from the majority to 1
 MOST_LISTED = 50_000
-
-
-def tightest(*weights: int | None) -> int | None:
-    return min((weight for weight in weights if weight is not None), default=None)
 
 
 def heaviest(job: Job, allowed: Callable[[int], bool]) -> int:
