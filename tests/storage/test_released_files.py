@@ -1,0 +1,86 @@
+"""Results, resume files and exports of every release keep opening, verifying and running."""
+
+import json
+import runpy
+import shutil
+
+import numpy as np
+import pytest
+
+import fmscreen
+from fmscreen.data import Preprocessor, read_dataset
+from fmscreen.running import resume
+
+from tests.stored import FIRST_RELEASE
+from tests.stored.made_with import ANGLES, Picky, X, Y
+from tests.support.commands import run
+
+EXPECTED = json.loads((FIRST_RELEASE / "expected.json").read_text())
+
+
+def holds(saved, opened):
+    """Whether all that was saved is there. Later releases may add keys."""
+    if isinstance(saved, dict):
+        return all(holds(value, opened[key]) for key, value in saved.items())
+    if isinstance(saved, list):
+        return all(holds(*pair) for pair in zip(saved, opened, strict=True))
+    return saved == opened
+
+
+@pytest.mark.parametrize("name", ["library", "command", "shots", "device", "failed-holdout"])
+def test_a_result_opens_whole(name):
+    text = (FIRST_RELEASE / f"{name}.json").read_text()
+    assert holds(json.loads(text), fmscreen.Ranking.from_json(text).to_dict())
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("library", (X, Y)),
+        ("shots", (ANGLES, Y == "a")),
+        ("device", (ANGLES, Y == "a")),
+        ("failed-holdout", (ANGLES, Y == "a", [Picky()])),
+    ],
+)
+def test_a_result_verifies(name, arguments):
+    findings = fmscreen.verify(FIRST_RELEASE / f"{name}.json", *arguments)
+    assert {finding.status for finding in findings} == {"verified"}
+
+
+def test_a_result_of_the_command_line_verifies_and_exports(monkeypatch):
+    monkeypatch.chdir(FIRST_RELEASE)
+    assert "2 verified, 1 no claim" in run("verify command.json table.csv").stdout
+    script = run("export command.json --name zz:reps=1,scale=0.25 --to cirq").stdout
+    assert script == (FIRST_RELEASE / "for_cirq.py").read_text()
+
+
+@pytest.mark.parametrize("name", ["library.jsonl", "resume.jsonl"])
+def test_a_resume_file_opens_whole_and_is_added_to(name, tmp_path):
+    with (FIRST_RELEASE / name).open("rb") as file:
+        saved = list(resume._read(file).values())
+    assert len(saved) == 2
+    assert all(holds(one, fmscreen.Result.from_dict(one).to_dict()) for one in saved)
+    copy = shutil.copy(FIRST_RELEASE / name, tmp_path / name)
+    fmscreen.screen("angle", X, Y, resume=copy)
+    lines = copy.read_text().splitlines()
+    assert lines[:-1] == (FIRST_RELEASE / name).read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("for_qiskit.py", "for_pennylane.py", "for_cirq.py", "amplitude.py"),
+        *("for_qiskit.qpy", "for_qiskit.qasm", "for_cirq.json"),
+    ],
+)
+def test_an_export_still_gives_its_kernel(name):
+    path = FIRST_RELEASE / name
+    if path.suffix == ".py":
+        defined = runpy.run_path(str(path))
+        exported, preprocess = defined["feature_map"], defined["preprocess"]
+    else:
+        saved = json.loads(path.with_suffix(".preprocessing.json").read_text())
+        exported, preprocess = path, Preprocessor.from_dict(saved).transform
+    rows = preprocess(read_dataset(FIRST_RELEASE / "table.csv").table)[:4]
+    expected = EXPECTED["amplitude" if name == "amplitude.py" else "zz"]
+    np.testing.assert_allclose(fmscreen.feature_map(exported).kernel(rows), expected, atol=1e-12)
