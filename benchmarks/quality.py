@@ -94,7 +94,7 @@ def compare(maps: Any, table: Table, y: np.ndarray, n_rows: int, seed: int) -> d
     tested, by_kernel = {}, ["kernel alignment", "leave-one-out ridge", EVERY]
     for result in sorted(ranking, key=lambda result: result.name):
         name, fmap = result.name, result.feature_map
-        X, other = (ranking.features.for_map(fmap, part) for part in (None, test_rows))
+        X, other = (ranking.prepare(name, part) for part in (rows, test_rows))
         kernel = timed(by_kernel, fmap.kernel, X)
         aligned = timed(by_kernel[:1], qsvm.alignment, kernel, labels)
         _, loss = timed(by_kernel[1:2], qsvm.leave_one_out, kernel, labels, np.ones(len(X)))

@@ -1,5 +1,5 @@
-from fmscreen.arrays import Floats
-from fmscreen.objective import Objective
+from fmscreen._base.arrays import Floats
+from fmscreen.kernels.objective import Objective
 
 def best_cuts(values: Floats, objective: Objective) -> tuple[Floats, Floats, Floats]: ...
 def best_axes(

@@ -2,20 +2,19 @@
 
 import json
 import pprint
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
 
 import numpy as np
 
-from fmscreen.arrays import Complexes
-from fmscreen.circuits import Circuit, CircuitMap
-from fmscreen.errors import InputError
-from fmscreen.hosting.host import Host, default_host
-
-if TYPE_CHECKING:
-    from fmscreen.data import Preprocessor
+from fmscreen._base.errors import InputError
+from fmscreen._base.files import write_whole
+from fmscreen.circuits.exporter import Exporter
+from fmscreen.circuits.maps import CircuitMap, host_of
+from fmscreen.data import Preprocessor
+from fmscreen.host.host import Host, Plugins
+from fmscreen.run.candidates import feature_map
 
 _PREPROCESS = """
 
@@ -26,52 +25,15 @@ preprocess = Preprocessor.from_dict(
 """
 
 
-class Exporter(ABC):
-    """Writes gate lists in one framework. Subclasses give `convert` and `bound`."""
-
-    suffixes: tuple[str, ...] = ()  # the circuit files that `dump` writes
-
-    @abstractmethod
-    def convert(self, circuit: Circuit, n_features: int) -> Any:
-        """`circuit` as the framework's object, with one free parameter for each input."""
-
-    @abstractmethod
-    def bound(
-        self, circuit: Circuit, inputs: Sequence[float], initial: Complexes | None = None
-    ) -> Any:
-        """The same for one row of a `Batch`, with numbers for angles."""
-
-    def export(self, fmap: CircuitMap, n_features: int) -> Any:
-        """The map as the framework's object."""
-        circuit = fmap.circuit(n_features)
-        return self.convert(circuit, n_features) if circuit else self.by_row(fmap, n_features)
-
-    def by_row(self, fmap: CircuitMap, n_features: int) -> Any:
-        """A map whose gates vary with the row, as a function from one row to its circuit."""
-
-        def feature_map(x: Any) -> Any:
-            (batch,) = fmap.lower(fmap.check(np.reshape(x, (1, n_features))))
-            initial = None if batch.initial is None else batch.initial[0]
-            return self.bound(batch.circuit, batch.inputs[0], initial)
-
-        return feature_map
-
-    def dump(self, circuit: Circuit, n_features: int, suffix: str) -> bytes:
-        """The content of a file with one of `suffixes`."""
-        raise InputError(f"{type(self).__name__} writes no {suffix} files.")
-
-    def script(self, circuit: Circuit, n_features: int) -> str | None:
-        """Python source that defines `feature_map` without fmscreen, if the framework has any."""
-        return None
-
-
 def export_file(
-    fmap: Any,
+    fmap: object,
     framework: str,
     n_features: int | None = None,
-    preprocessor: "Preprocessor | None" = None,
+    preprocessor: Preprocessor | None = None,
     path: str | Path | None = None,
     host: Host | None = None,
+    *,
+    plugins: Plugins = (),
 ) -> list[Path]:
     """Write a map in the format that the suffix of `path` names. Returns the files written.
 
@@ -80,32 +42,28 @@ def export_file(
     """
     if path is None:
         raise InputError("Say where to write the map, with path=...")
-    path = Path(path)
+    path, host = Path(path), host_of(fmap, plugins, host)
     contents = {path: export_bytes(fmap, framework, n_features, preprocessor, path.suffix, host)}
     if preprocessor and path.suffix.lower() != ".py":
         saved = json.dumps(preprocessor.to_dict()).encode()
         contents[path.with_suffix(".preprocessing.json")] = saved
     for target, content in contents.items():
-        try:
-            target.write_bytes(content)
-        except OSError as error:
-            raise InputError(f"Cannot write {target}: {error.strerror}.") from None
+        write_whole(str(target), content)
     return list(contents)
 
 
 def export_bytes(
-    fmap: Any,
+    fmap: object,
     framework: str,
     n_features: int | None = None,
-    preprocessor: "Preprocessor | None" = None,
+    preprocessor: Preprocessor | None = None,
     suffix: str = ".py",
     host: Host | None = None,
 ) -> bytes:
     """The content of such a file. Only a .py file holds the preprocessing."""
-    from fmscreen.hosting.candidates import feature_map
-
-    host, suffix = host or default_host(), suffix.lower()
-    fmap, exporter = feature_map(fmap, host), host.create("exporter", framework)
+    host, suffix = host_of(fmap, (), host), suffix.lower()
+    exporter: Exporter = host.create("exporter", framework)
+    fmap = feature_map(fmap, host)
     if not isinstance(fmap, CircuitMap):
         raise InputError(f"The map {fmap.name!r} is not a list of gates, so it cannot be exported.")
     width = n_features or (preprocessor.n_outputs if preprocessor else fmap.n_features)
@@ -127,11 +85,30 @@ def export_bytes(
         return exporter.dump(circuit, width, suffix)
     source = circuit and exporter.script(circuit, width)
     if not source:
-        if fmap.spec is None:
-            raise InputError(f"No spec rebuilds {fmap.name!r}, so no .py file can. Use `export`.")
-        made = f"fmscreen.feature_map({fmap.spec!r}).export({framework!r}, {width})"
-        source = f"import fmscreen\n\nfeature_map = {made}\n"
+        source = _rebuilding_script(fmap, framework, width, host)
     if preprocessor:
         fitted = pprint.pformat(preprocessor.to_dict(), width=100, compact=True, sort_dicts=False)
         source = f"from fmscreen.data import Preprocessor\n{source}{_PREPROCESS.format(fitted)}"
     return source.encode()
+
+
+def _rebuilding_script(fmap: CircuitMap, framework: str, width: int, host: Host) -> str:
+    """A script that makes the map again from its spec, with any plugins that were passed."""
+    if fmap.spec is None:
+        raise InputError(f"No spec rebuilds {fmap.name!r}, so no .py file can. Use `export`.")
+    imports, plugins = ["fmscreen"], []
+    built_in = host.built_in("exporter", framework) and host.built_in("feature map", fmap.spec)
+    for plugin in () if built_in else host.given:
+        if isinstance(plugin, str | Path):
+            plugins.append(repr(str(Path(plugin).resolve())))
+        elif isinstance(plugin, ModuleType) and plugin.__spec__ and plugin.__name__ in sys.modules:
+            imports.append(plugin.__name__)
+            plugins.append(plugin.__name__)
+        else:
+            raise InputError(
+                f"A .py file cannot load the plugin {plugin!r:.60}. Pass it as a file or an "
+                "importable module, or use `export`."
+            )
+    passed = f", plugins=[{', '.join(plugins)}]" if plugins else ""
+    made = f"fmscreen.feature_map({fmap.spec!r}{passed}).export({framework!r}, {width})"
+    return "".join(f"import {name}\n" for name in imports) + f"\nfeature_map = {made}\n"

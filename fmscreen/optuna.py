@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fmscreen.errors import MissingExtraError
-from fmscreen.hosting.host import Host, default_host
-from fmscreen.results import Result
-from fmscreen.screening import min_accuracy
-from fmscreen.specs import format_spec, parse_spec, require
+from fmscreen._base.errors import MissingExtraError
+from fmscreen._base.specs import format_spec, parse_spec, require
+from fmscreen.api.calls import min_accuracy
+from fmscreen.host.host import Host, default_host
+from fmscreen.results.records import Result
 
 try:
     import optuna
@@ -19,7 +20,7 @@ SCORE = "fmscreen.score"  # the user attribute that holds a trial's certified sc
 
 
 def suggest_map(
-    trial: Any,
+    trial: optuna.trial.BaseTrial,
     name: str = "map",
     *,
     families: list[str] | None = None,
@@ -51,10 +52,10 @@ def suggest_map(
 
 
 def prune_by_r_min(
-    trial: Any,
-    fmap: Any,
-    X: Any,
-    y: Any,
+    trial: optuna.trial.BaseTrial,
+    fmap: object,
+    X: ArrayLike,
+    y: ArrayLike,
     threshold: float | None = None,
     *,
     quantile: float = 0.5,

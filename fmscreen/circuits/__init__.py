@@ -1,8 +1,10 @@
 """The gate list that providers lower their circuits to, and the simulator that runs it."""
 
 from fmscreen.circuits.angles import Angle, AngleLike, TracingError
-from fmscreen.circuits.circuit import Circuit, Gate, Phase, Rotation, Unitary
-from fmscreen.circuits.maps import Batch, CircuitMap
+from fmscreen.circuits.batch import Batch
+from fmscreen.circuits.circuit import Circuit
+from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
+from fmscreen.circuits.maps import CircuitMap, GateListMap
 from fmscreen.circuits.noisy import Channel, NoisyProgram
 
 __all__ = [
@@ -13,6 +15,7 @@ __all__ = [
     "Circuit",
     "CircuitMap",
     "Gate",
+    "GateListMap",
     "NoisyProgram",
     "Phase",
     "Rotation",

@@ -2,12 +2,13 @@
 
 import numbers
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from fmscreen.arrays import Floats
+from fmscreen._base.arrays import Floats
+from fmscreen._base.public import public
 
 ARITHMETIC: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -18,6 +19,7 @@ ARITHMETIC: dict[str, Callable[..., Any]] = {
     "negative": operator.neg,
     "absolute": operator.abs,
 }
+_INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
 PERIODIC = {"sin", "cos", "tan", "remainder"}
 FUNCTIONS = PERIODIC | {
     *("arcsin", "arccos", "arctan", "arctan2", "sinh", "cosh", "tanh", "arcsinh", "arctanh"),
@@ -25,6 +27,7 @@ FUNCTIONS = PERIODIC | {
 }
 
 
+@public("fmscreen.circuits")
 class TracingError(TypeError):
     """Code asked for the value of an `Angle`, which differs from row to row."""
 
@@ -38,13 +41,15 @@ def _operator(name: str, reflected: bool = False) -> Callable[..., "Angle"]:
     return method
 
 
+@public()
 class Angle:
     """A real formula in the inputs of a row. Arithmetic and NumPy's functions build larger ones.
 
     Comparing one or converting it to a number raises, so no branch on data passes unnoticed.
     """
 
-    __slots__ = ("operands", "operation")
+    __slots__ = ("_width", "operands", "operation")
+    _width: int  # only on an input: how many there are in a row
 
     def __init__(self, operation: str, operands: tuple[Any, ...]) -> None:
         self.operation = operation  # "input", or the name of a NumPy function
@@ -53,7 +58,10 @@ class Angle:
     @staticmethod
     def inputs(count: int) -> list["Angle"]:
         """x[0] to x[count - 1]."""
-        return [Angle("input", (column,)) for column in range(count)]
+        inputs = [Angle("input", (column,)) for column in range(count)]
+        for angle in inputs:
+            angle._width = count
+        return inputs
 
     @staticmethod
     def apply(name: str, *operands: "AngleLike") -> "Angle":
@@ -85,14 +93,52 @@ class Angle:
         each = np.frompyfunc(lambda *a: Angle.apply(ufunc.__name__, *a), len(operands), 1)
         return each(*(np.asarray(operand, dtype=object) for operand in operands))
 
+    def __format__(self, numbers: str) -> str:
+        """The formula as Python, with its constants in the format `numbers`."""
+        if self.operation == "input":
+            return f"x[{self.operands[0]}]"
+        texts = [format(operand, numbers) for operand in self.operands]
+        if self.operation not in _INFIX:
+            return f"np.{self.operation}({', '.join(texts)})"
+        nested = (a.operation in _INFIX if isinstance(a, Angle) else a < 0 for a in self.operands)
+        enclosed = (f"({text})" if wrap else text for text, wrap in zip(texts, nested, strict=True))
+        return f" {_INFIX[self.operation]} ".join(enclosed)
+
+    def __repr__(self) -> str:
+        return format(self)
+
     def _refuse(self, *_: object) -> NoReturn:
-        raise TracingError("An angle that depends on the row has no single value.")
+        raise TracingError(
+            "An angle that depends on the row has no single value. Use NumPy's functions on it, "
+            "such as np.sin in place of math.sin, and do not compare it or branch on it."
+        )
 
     __bool__ = __float__ = __int__ = __complex__ = _refuse
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = _refuse
 
 
 AngleLike: TypeAlias = Angle | float
+
+
+def formulas_in(angles: Iterable[AngleLike]) -> list[Angle]:
+    """Every part of these angles once, each after its operands."""
+    found: dict[int, Angle] = {}
+
+    def visit(angle: object) -> None:
+        if isinstance(angle, Angle) and id(angle) not in found:
+            for operand in angle.operands:
+                visit(operand)
+            found[id(angle)] = angle
+
+    for angle in angles:
+        visit(angle)
+    return list(found.values())
+
+
+def row_width(angles: Iterable[AngleLike]) -> int:
+    """How many features the rows have that these angles were written for."""
+    inputs = [part for part in formulas_in(angles) if part.operation == "input"]
+    return max((getattr(one, "_width", one.operands[0] + 1) for one in inputs), default=0)
 
 
 class AngleTable:

@@ -1,128 +1,171 @@
-"""A circuit as a list of three kinds of gate, with angles that may depend on the row."""
+"""A circuit as a list of gates, with angles that may depend on the row."""
 
-from collections.abc import Sequence
+import numbers
+import operator
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fmscreen.arrays import Complexes
+from fmscreen._base.arrays import Complexes, Floats, read_only
+from fmscreen._base.errors import InputError
+from fmscreen._base.public import public
+from fmscreen._base.specs import require
+from fmscreen._base.wording import counted
+from fmscreen.circuits import drawing
 from fmscreen.circuits.angles import Angle, AngleLike
-from fmscreen.errors import InputError
-
-if TYPE_CHECKING:
-    from fmscreen.circuits.program import Program
-
-MAX_CONTROLS = 8  # each control of a rotation or phase doubles its terms
-
-NAMED_MATRICES: dict[str, Complexes] = {
-    "h": np.array([[1, 1], [1, -1]], complex) / np.sqrt(2),
-    "x": np.array([[0, 1], [1, 0]], complex),
-    "z": np.array([[1, 0], [0, -1]], complex),
-    "swap": np.eye(4, dtype=complex)[[0, 2, 1, 3]],
-}
+from fmscreen.circuits.gates import NAMED_MATRICES, Gate, Phase, Rotation, Unitary, check_gate
+from fmscreen.circuits.program import Program
 
 
-class Rotation(NamedTuple):
-    """exp(-i angle P / 2) where every control is 1. paulis[j] acts on qubits[j]."""
-
-    paulis: str
-    qubits: tuple[int, ...]
-    angle: AngleLike
-    controls: tuple[int, ...] = ()
-
-
-class Phase(NamedTuple):
-    """exp(i angle) where every qubit is 1; with no qubits, a global phase."""
-
-    qubits: tuple[int, ...]
-    angle: AngleLike
-
-
-class Unitary(NamedTuple):
-    """A constant matrix where every control is 1. qubits[0] is the lowest bit of its index."""
-
-    matrix: Complexes
-    qubits: tuple[int, ...]
-    controls: tuple[int, ...] = ()
-    name: str = ""  # its key in NAMED_MATRICES, if it has one; "channel" for a superoperator
-
-
-Gate: TypeAlias = Rotation | Phase | Unitary
-
-
+@public()
 class Circuit:
-    """Gates on `n_qubits` qubits, in the order applied. It is compiled once, on first use."""
+    """Gates on `n_qubits` qubits, in the order applied.
+
+    It is compiled on first use, and again whenever `gates` has changed.
+    """
 
     def __init__(self, n_qubits: int) -> None:
-        self.n_qubits = n_qubits
+        whole = isinstance(n_qubits, numbers.Integral) and n_qubits >= 0
+        require(whole, "A circuit's n_qubits", n_qubits, "a whole number")
+        self.n_qubits = int(n_qubits)
         self.gates: list[Gate] = []
-
-    @cached_property
-    def program(self) -> "Program":
-        from fmscreen.circuits.program import Program
-
-        return Program(self)
+        self._checked = _Checked(self.n_qubits, [])
 
     def rotate(
         self, paulis: str, qubits: Sequence[int], angle: AngleLike, controls: Sequence[int] = ()
     ) -> None:
         """Add a `Rotation`: `rotate("ZZ", (0, 1), angle)` is Qiskit's RZZ."""
-        if len(paulis) != len(qubits) or paulis.strip("IXYZ"):
-            raise InputError(f"{paulis!r} is not one of I, X, Y, Z for each qubit of {qubits}.")
-        self._check_controls(len(controls))
-        self._add(Rotation(paulis, (*qubits,), _real(angle), (*controls,)), (*qubits, *controls))
+        self._add(Rotation(paulis, _several(qubits), _real(angle), _several(controls)))
 
     def phase(self, qubits: Sequence[int], angle: AngleLike) -> None:
         """Add a `Phase`: Qiskit's P on one qubit, CP on two."""
-        self._check_controls(len(qubits) - 1)
-        self._add(Phase((*qubits,), _real(angle)), qubits)
+        self._add(Phase(_several(qubits), _real(angle)))
 
     def unitary(
         self, matrix: ArrayLike, qubits: Sequence[int], controls: Sequence[int] = ()
     ) -> None:
         """Add a `Unitary`."""
-        array, size = np.array(matrix, dtype=complex), 2 ** len(qubits)
-        if array.shape != (size, size) or not (
-            np.abs(array @ array.conj().T - np.eye(size)).max() < 1e-12
-        ):
-            raise InputError(f"The matrix on qubits {qubits} is not a {size} x {size} unitary.")
+        array = read_only(np.array(matrix, dtype=complex))
         name = next((n for n, known in NAMED_MATRICES.items() if np.array_equal(array, known)), "")
-        self._add(Unitary(array, (*qubits,), (*controls,), name), (*qubits, *controls))
+        array = NAMED_MATRICES.get(name, array)
+        self._add(Unitary(array, _several(qubits), _several(controls), name))
 
     def h(self, qubit: int) -> None:
-        self._add_named("h", (qubit,))
+        self._add_named("h", (_one(qubit),))
 
     def x(self, qubit: int, controls: Sequence[int] = ()) -> None:
-        self._add_named("x", (qubit,), (*controls,))
+        self._add_named("x", (_one(qubit),), _several(controls))
 
     def cx(self, control: int, target: int) -> None:
-        self._add_named("x", (target,), (control,))
+        self._add_named("x", (_one(target),), (_one(control),))
 
     def cz(self, control: int, target: int) -> None:
-        self._add_named("z", (target,), (control,))
+        self._add_named("z", (_one(target),), (_one(control),))
 
     def swap(self, first: int, second: int) -> None:
-        self._add_named("swap", (first, second))
+        self._add_named("swap", (_one(first), _one(second)))
 
     def _add_named(
         self, name: str, qubits: tuple[int, ...], controls: tuple[int, ...] = ()
     ) -> None:
-        self._add(Unitary(NAMED_MATRICES[name], qubits, controls, name), qubits + controls)
+        self._add(Unitary(NAMED_MATRICES[name], qubits, controls, name))
 
-    def _add(self, gate: Gate, qubits: Sequence[int]) -> None:
-        if qubits and (
-            min(qubits) < 0 or max(qubits) >= self.n_qubits or len(set(qubits)) < len(qubits)
-        ):
-            raise InputError(f"A gate needs distinct qubits below {self.n_qubits}, not {qubits}.")
+    def _add(self, gate: Gate) -> None:
+        check_gate(gate, self.n_qubits)
         self.gates.append(gate)
-        self.__dict__.pop("program", None)
+        if self._checked.open:
+            self._checked.gates.append(gate)
 
-    @staticmethod
-    def _check_controls(count: int) -> None:
-        if count > MAX_CONTROLS:
-            raise InputError(f"A rotation or phase takes at most {MAX_CONTROLS} controls.")
+    def run(self, inputs: Floats, initial: Complexes | None = None) -> tuple[Complexes, float]:
+        """A state for each row of inputs, from `initial` or from |0...0>, and their epsilon."""
+        return self._current().program.run(inputs, initial)
+
+    def checked_gates(self) -> Sequence[Gate]:
+        """The gates as they are now, refused if any is not valid."""
+        return self._current().gates
+
+    def copy(self) -> "Circuit":
+        """A circuit to edit apart from this one. Until either changes, they are compiled once."""
+        other, checked = object.__new__(type(self)), self._current()
+        vars(other).update(vars(self), gates=checked.gates.copy(), _checked=checked)
+        return other
+
+    __copy__ = copy
+
+    def _current(self) -> "_Checked":
+        checked, gates = self._checked, self.gates
+        same = checked.n_qubits == self.n_qubits and len(checked.gates) == len(gates)
+        if not (same and all(map(operator.is_, checked.gates, gates))):
+            for gate in gates:
+                check_gate(gate, self.n_qubits)
+            gates[:] = map(_sealed, gates)
+            checked = self._checked = _Checked(self.n_qubits, gates.copy())
+        checked.open = False
+        return checked
+
+    def draw(self, width: int = 80) -> str:
+        """A diagram in text, folded at this many columns."""
+        return drawing.diagram(self.n_qubits, self.checked_gates(), width)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Circuit of {counted(len(self.gates), 'gate')} on {counted(self.n_qubits, 'qubit')}>"
+        )
+
+    def __str__(self) -> str:
+        return "\n".join([repr(self), *map(drawing.gate_line, self.checked_gates())])
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "_checked"}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _checked=_Checked(0, []))
+
+    if not TYPE_CHECKING:  # which would then pass any misspelt method
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise AttributeError(
+                f"A Circuit has no {name!r}. Add gates with rotate, phase, unitary, h, x, cx, cz "
+                "and swap: RY on qubit 0 is rotate('Y', [0], angle)."
+            )
+
+
+class _Checked:
+    """Gates that are known to be valid. Once closed they never change, so copies share them."""
+
+    def __init__(self, n_qubits: int, gates: list[Gate]) -> None:
+        self.n_qubits, self.gates, self.open = n_qubits, gates, True
+
+    @cached_property
+    def program(self) -> Program:
+        return Program(self.n_qubits, self.gates)
+
+
+def _sealed(gate: Gate) -> Gate:
+    """The gate with a matrix that cannot change after it is compiled."""
+    if isinstance(gate, Unitary) and gate.matrix.flags.writeable:
+        return gate._replace(matrix=read_only(gate.matrix.astype(complex)))
+    return gate
+
+
+def _several(qubits: Iterable[int]) -> tuple[int, ...]:
+    try:
+        return (*map(operator.index, qubits),)
+    except TypeError:
+        example = [qubits] if isinstance(qubits, numbers.Integral) else [0, 1]
+        raise InputError(
+            f"Give the qubits as a list of whole numbers, such as {example}, not {qubits!r:.40}."
+        ) from None
+
+
+def _one(qubit: int) -> int:
+    try:
+        return operator.index(qubit)
+    except TypeError:
+        raise InputError(f"Give one qubit by its number, such as 0, not {qubit!r:.40}.") from None
 
 
 def _real(angle: AngleLike) -> AngleLike:

@@ -11,11 +11,13 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from fmscreen.arrays import Complexes, Floats
+from fmscreen._base.arrays import Complexes, Floats
+from fmscreen._base.errors import InputError
 from fmscreen.circuits.angles import Angle, AngleTable
-from fmscreen.circuits.circuit import Circuit, Gate, Rotation, Unitary
+from fmscreen.circuits.circuit import Circuit
+from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
 from fmscreen.circuits.primitives import Primitive, Turn, is_diagonal, primitives, qubits_of
-from fmscreen.errors import InputError
+from fmscreen.circuits.program import Program
 from fmscreen.maps.axes import set_bits
 from fmscreen.maps.resolution import simulation_epsilon
 
@@ -31,7 +33,7 @@ class Cones:
     """One circuit's cones. `reach[site]` is the mask of the qubits in that site's cone."""
 
     def __init__(self, circuit: Circuit) -> None:
-        gates = primitives(circuit)
+        gates = primitives(circuit.n_qubits, circuit.checked_gates())
         self.n_qubits, self.n_gates = circuit.n_qubits, len(gates)
         self._angles = AngleTable([gate.angle for gate in gates if isinstance(gate, Turn)])
         slots = iter(self._angles.slots)
@@ -59,8 +61,8 @@ class Cones:
         for qubit, sites in enumerate(touched):
             for site in set_bits(sites):
                 self.reach[site] |= 1 << qubit
-        self._shapes: dict[Hashable, Circuit] = {}
-        self._echoes: dict[tuple[int, int], tuple[Circuit, list[int]]] = {}
+        self._shapes: dict[Hashable, Program] = {}
+        self._echoes: dict[tuple[int, int], tuple[Program, list[int]]] = {}
 
     def angles(self, inputs: Floats) -> tuple[Floats, float]:
         """The table that `echo` reads, and an epsilon for any product of overlaps.
@@ -85,17 +87,17 @@ class Cones:
         key = sum(1 << site for site, _ in factors), qubits
         if key not in self._echoes:
             self._echoes[key] = self._cut_out(*key)
-        circuit, slots = self._echoes[key]
+        program, slots = self._echoes[key]
         strings = itertools.product(*(paulis for _, paulis in factors))
         paulis = np.array([[a for p in string for a in _PAULI_ANGLES[p]] for string in strings]).T
         inputs = np.empty((len(paulis) + len(slots), paulis.shape[1], table.shape[1]))
         inputs[: len(paulis)] = paulis[:, :, None]
         inputs[len(paulis) :] = table[slots, None]
-        states = circuit.program.run(inputs.reshape(len(inputs), -1).T)[0]
+        states = program.run(inputs.reshape(len(inputs), -1).T)[0]
         return states.reshape(*inputs.shape[1:], -1)
 
-    def _cut_out(self, sites: int, qubits: int) -> tuple[Circuit, list[int]]:
-        """The echo's circuit, shared by all cones of one shape, and the angles that it reads."""
+    def _cut_out(self, sites: int, qubits: int) -> tuple[Program, list[int]]:
+        """The echo's program, shared by all cones of one shape, and the angles that it reads."""
         local = {qubit: place for place, qubit in enumerate(set_bits(qubits))}
         slots: dict[int, int] = {}
         gates, shape = [], []
@@ -108,16 +110,16 @@ class Cones:
         observed = tuple(local[site] for site in set_bits(sites))
         key = len(local), observed, *shape
         if key not in self._shapes:
-            self._shapes[key] = _echo_circuit(len(local), gates, observed, len(slots))
+            self._shapes[key] = _echo_program(len(local), gates, observed, len(slots))
         return self._shapes[key], list(slots)
 
 
-def _echo_circuit(
+def _echo_program(
     width: int,
     gates: list[tuple[Primitive, tuple[int, ...], int]],
     observed: tuple[int, ...],
     n_angles: int,
-) -> Circuit:
+) -> Program:
     """The gates, a Pauli on each observed qubit, and the gates undone."""
     inputs = Angle.inputs(3 * len(observed) + n_angles)
     angles = inputs[3 * len(observed) :]
@@ -129,14 +131,11 @@ def _echo_circuit(
         matrix, targets = gate.matrix.conj().T if undo else gate.matrix, len(gate.qubits)
         return Unitary(matrix, qubits[:targets], qubits[targets:], gate.name)
 
-    circuit = Circuit(width)
-    circuit.gates += [placed(*entry, False) for entry in gates]
+    echo = [placed(*entry, False) for entry in gates]
     for place, qubit in enumerate(observed):
-        circuit.rotate("X", (qubit,), inputs[3 * place])
-        circuit.rotate("Z", (qubit,), inputs[3 * place + 1])
-        circuit.phase((), inputs[3 * place + 2])
-    circuit.gates += [placed(*entry, True) for entry in reversed(gates)]
-    return circuit
+        x, z, phase = inputs[3 * place : 3 * place + 3]
+        echo += [Rotation("X", (qubit,), x), Rotation("Z", (qubit,), z), Phase((), phase)]
+    return Program(width, echo + [placed(*entry, True) for entry in reversed(gates)])
 
 
 def _uncancelled(gates: list[Primitive], n_qubits: int) -> list[int]:

@@ -7,10 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fmscreen.arrays import Complexes, Floats, Indices
+from fmscreen._base.arrays import Complexes, Floats
+from fmscreen._base.contracts import returned
+from fmscreen._base.errors import InputError, PluginError
+from fmscreen._base.public import public
+from fmscreen.circuits.angles import row_width
+from fmscreen.circuits.batch import Batch
 from fmscreen.circuits.circuit import Circuit
+from fmscreen.circuits.gates import angles_of
 from fmscreen.circuits.routes import STATES, wide_source
-from fmscreen.errors import InputError
+from fmscreen.host.host import Host, Plugins, host_for
 from fmscreen.maps.base import StateMap
 from fmscreen.maps.sources import Source
 from fmscreen.maps.states import DEFAULT_MEMORY, StateSource
@@ -18,15 +24,7 @@ from fmscreen.maps.states import DEFAULT_MEMORY, StateSource
 WIDE_QUBITS = 14  # narrower circuits always run on state vectors
 
 
-class Batch(NamedTuple):
-    """Rows that share one circuit."""
-
-    circuit: Circuit
-    inputs: Floats  # what `Angle.inputs` read, a row each: X itself, or any table made from it
-    rows: Indices | None = None  # which rows of X these are; None for all
-    initial: Complexes | None = None  # normalised starting states, in place of |0...0>
-
-
+@public()
 class CircuitMap(StateMap):
     """A map given as gates. Subclasses give `circuit`, or `lower` if gates vary with the row."""
 
@@ -39,20 +37,36 @@ class CircuitMap(StateMap):
 
     def lower(self, X: Floats) -> list[Batch]:
         """Circuits of one width that between them cover every row."""
-        return [Batch(self.fixed_circuit(X.shape[1]), X)]
-
-    def fixed_circuit(self, n_features: int) -> Circuit:
-        circuit = self.circuit(n_features)
+        circuit = self._checked_circuit(X.shape[1])
         if circuit is None:
-            raise InputError(f"The map {self.name!r} is not one list of gates for every row.")
-        return circuit
+            raise PluginError(
+                f"{type(self).__name__}.circuit returned None. End it with `return circuit` or, "
+                "if the gates vary with the row, define `lower`."
+            )
+        return [Batch(circuit, X)]
 
     def n_qubits(self, X: Floats) -> int:
-        return (self.circuit(X.shape[1]) or self.lower(X[:1])[0].circuit).n_qubits
+        return (self._checked_circuit(X.shape[1]) or self._batches(X[:1])[0].circuit).n_qubits
+
+    def _checked_circuit(self, n_features: int) -> Circuit | None:
+        if not isinstance(circuit := self.circuit(n_features), Circuit | None):
+            raise PluginError(
+                f"{type(self).__name__}.circuit must return an fmscreen.Circuit, "
+                f"{returned(circuit)} A framework's circuit is a map as it is."
+            )
+        return circuit
+
+    def _batches(self, X: Floats) -> list[Batch]:
+        batches: object = self.lower(X)
+        if isinstance(batches, Batch) or not isinstance(batches, list | tuple):
+            raise PluginError(
+                f"{type(self).__name__}.lower must return a list of Batch, {returned(batches)}"
+            )
+        return list(batches)
 
     def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
         n_qubits = self.n_qubits(X)
-        batches = self.lower(X) if n_qubits >= WIDE_QUBITS else []
+        batches = self._batches(X) if n_qubits >= WIDE_QUBITS else []
 
         def states() -> StateSource:
             return StateSource(self.simulate, X, n_qubits, memory)
@@ -69,8 +83,8 @@ class CircuitMap(StateMap):
         return self.simulate(X)[0]
 
     def simulate(self, X: Floats) -> tuple[Complexes, float]:
-        batches = self.lower(X)
-        runs = (batch.circuit.program.run(batch.inputs, batch.initial) for batch in batches)
+        batches = self._batches(X)
+        runs = (batch.circuit.run(batch.inputs, batch.initial) for batch in batches)
         if batches[0].rows is None:
             return next(runs)
         states, epsilon = np.empty((len(X), 1 << batches[0].circuit.n_qubits), complex), 0.0
@@ -80,14 +94,62 @@ class CircuitMap(StateMap):
         return states, epsilon
 
     def fingerprint(self, X: Floats) -> bytes:
-        lowered = [(b.circuit.n_qubits, b.circuit.gates, *b[1:]) for b in self.lower(X)]
+        lowered = [(b.circuit.n_qubits, b.circuit.gates, *b[1:]) for b in self._batches(X)]
         return hashlib.sha256(pickle.dumps(lowered)).digest()
 
-    def export(self, framework: str, n_features: int | None = None) -> Any:
-        from fmscreen.hosting.host import default_host
-
+    def export(
+        self,
+        framework: str,
+        n_features: int | None = None,
+        *,
+        plugins: Plugins = (),
+        host: Host | None = None,
+    ) -> Any:
         width = n_features or self.n_features
         if not width or width < 1:
             raise InputError("Say how wide the rows are: export(framework, n_features=...).")
         self.check_width(np.empty((1, width)))
-        return default_host().create("exporter", framework).export(self, width)
+        return host_of(self, plugins, host).create("exporter", framework).export(self, width)
+
+
+@public("fmscreen.circuits")
+class GateListMap(CircuitMap):
+    """A bare circuit as a map, as it is at this moment. Its rows are those of `Angle.inputs`."""
+
+    name = "circuit"
+
+    def __init__(self, circuit: Circuit, n_features: int | None = None) -> None:
+        self.native = circuit.copy()
+        self.n_features = n_features or row_width(angles_of(circuit.gates))
+        if not self.n_features:
+            raise InputError(
+                "The circuit's angles are all numbers, so it does not depend on the data. Write "
+                "them with the features from fmscreen.Angle.inputs(n_features)."
+            )
+
+    def circuit(self, n_features: int) -> Circuit:
+        return self.native.copy()
+
+
+class _MadeWith(NamedTuple):
+    """The host that a map was made with. It stays behind when the map is pickled."""
+
+    host: Host
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return tuple, ()
+
+    def __repr__(self) -> str:
+        return "()"
+
+
+def remember_host(fmap: object, host: Host) -> None:
+    """Let the map find the exporters of the plugins that it was made with."""
+    if isinstance(fmap, CircuitMap) and host.given:
+        vars(fmap)["_made_with"] = _MadeWith(host)
+
+
+def host_of(fmap: object, plugins: Plugins, host: Host | None) -> Host:
+    """The host that the options ask for or, if they ask for none, the map's own."""
+    made_with = getattr(fmap, "_made_with", ())
+    return made_with[0] if made_with and not (plugins or host) else host_for(plugins, host)

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fmscreen.arrays import Complexes, Floats
-from fmscreen.circuits.circuit import Circuit, Gate, Phase, Rotation, Unitary
-from fmscreen.errors import TooLargeError
+from fmscreen._base.arrays import Complexes, Floats
+from fmscreen._base.errors import TooLargeError
+from fmscreen._base.public import public
+from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
+from fmscreen.circuits.program import Program
 from fmscreen.maps.mixed import CHUNK_VALUES
 from fmscreen.maps.states import MAX_QUBITS
 
@@ -21,6 +23,7 @@ PASS_COST = 3  # of one pass over the vector, in products for each amplitude
 ROUND_OFF = 2.0**-52  # an entry of a superoperator that is no larger stands for zero
 
 
+@public("fmscreen.circuits")
 class Channel(NamedTuple):
     """A constant linear map on the density matrix of `qubits`, flattened row after row.
 
@@ -49,6 +52,7 @@ class Channel(NamedTuple):
         return self.matrix[inner[:, None], inner] * (outer[:, None] == outer)
 
 
+@public("fmscreen.circuits")
 class NoisyProgram:
     """Steps on `n_qubits`, compiled once. All but the first `n_kept` qubits are traced out."""
 
@@ -61,9 +65,8 @@ class NoisyProgram:
     ) -> None:
         if 2 * n_qubits > MAX_QUBITS:
             raise TooLargeError(f"A noisy circuit takes at most {MAX_QUBITS // 2} qubits.")
-        circuit = Circuit(2 * n_qubits)
-        circuit.gates = [gate for step in _fused(steps) for gate in _doubled(step, n_qubits)]
-        self._program = circuit.program
+        gates = [gate for step in _fused(steps) for gate in _doubled(step, n_qubits)]
+        self._program = Program(2 * n_qubits, gates)
         self._initial = None if initial is None else np.outer(initial, initial.conj()).ravel()
         self._shape = (1 << n_qubits - n_kept, 1 << n_kept)
 

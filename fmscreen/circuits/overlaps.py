@@ -4,19 +4,16 @@ import functools
 import math
 import operator
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fmscreen import parallel
-from fmscreen.arrays import Floats
+from fmscreen._base import threads
+from fmscreen._base.arrays import Floats
+from fmscreen._base.errors import TooLargeError
+from fmscreen.circuits.batch import Batch
 from fmscreen.circuits.cones import Cones
-from fmscreen.errors import TooLargeError
 from fmscreen.maps.axes import set_bits
 from fmscreen.maps.states import MAX_QUBITS, state_bytes
-
-if TYPE_CHECKING:
-    from fmscreen.circuits.maps import Batch
 
 ECHO_SHARE = 48  # one echo takes at most this part of the memory; more rows go in chunks
 ENTRY_BYTES = 300  # what a cached array costs beyond its values
@@ -24,13 +21,13 @@ ENTRY_BYTES = 300  # what a cached array costs beyond its values
 Factors = Sequence[tuple[int, str]]
 
 
-class Cache(dict[Hashable, Any]):
+class Cache(dict[Hashable, np.ndarray]):
     """Arrays that can be computed again. It starts afresh when it is full."""
 
     def __init__(self, most_bytes: int) -> None:
         self._most, self._held = most_bytes, 0
 
-    def keep(self, key: Hashable, array: np.ndarray) -> Any:
+    def keep(self, key: Hashable, array: np.ndarray) -> np.ndarray:
         if self._held + array.nbytes > self._most:
             self.clear()
             self._held = 0
@@ -42,7 +39,7 @@ class Cache(dict[Hashable, Any]):
 class Overlaps:
     """The cones of every batch. `reach[site]` holds that site's cone in all of them."""
 
-    def __init__(self, batches: Sequence["Batch"], n_rows: int, memory: int) -> None:
+    def __init__(self, batches: Sequence[Batch], n_rows: int, memory: int) -> None:
         self.batches, self.n_rows, self._room = batches, n_rows, memory // ECHO_SHARE
         self.cones = [Cones(batch.circuit) for batch in batches]
         masks = zip(*(cones.reach for cones in self.cones), strict=True)
@@ -67,7 +64,7 @@ class Overlaps:
 
     def expectations(self, factors: Factors) -> Floats:
         """A (strings, rows) array, for every combination of the factors' Paulis."""
-        parallel.checkpoint()
+        threads.checkpoint()
         left, right = tuple(factors[: len(factors) // 2]), tuple(factors[len(factors) // 2 :])
         on_left, on_right = self.qubits(left), self.qubits(right)
         width, shared = max(on_left.bit_count(), on_right.bit_count()), on_left & on_right

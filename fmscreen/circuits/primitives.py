@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fmscreen.circuits.angles import AngleLike
-from fmscreen.circuits.circuit import NAMED_MATRICES, Circuit, Gate, Phase, Rotation, Unitary
+from fmscreen.circuits.gates import NAMED_MATRICES, Gate, Phase, Rotation, Unitary
 from fmscreen.maps.axes import set_bits
 
 _Y_TO_Z = np.array([[1, -1j], [1, 1j]]) / np.sqrt(2)
@@ -47,11 +47,11 @@ def is_cx(gate: Primitive | None) -> bool:
     return isinstance(gate, Unitary) and gate.name == "x" and len(gate.controls) == 1
 
 
-def primitives(circuit: Circuit) -> list[Primitive]:
+def primitives(n_qubits: int, given: Sequence[Gate]) -> list[Primitive]:
     """The same unitary, global phase included. CX pairs around diagonal gates are folded in."""
     gates: list[Primitive | None] = []
-    history: list[list[int]] = [[] for _ in range(circuit.n_qubits)]  # each qubit's gates
-    for whole in circuit.gates:
+    history: list[list[int]] = [[] for _ in range(n_qubits)]  # each qubit's gates
+    for whole in given:
         for gate in _expand(whole):
             if not (isinstance(gate, Unitary) and is_cx(gate) and _fold(gate, gates, history)):
                 for qubit in qubits_of(gate):

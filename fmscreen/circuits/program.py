@@ -1,14 +1,15 @@
 """Schedules a circuit's gates into a few passes over the state, and runs them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fmscreen import kernels
-from fmscreen.arrays import Complexes, Floats
+from fmscreen._base.arrays import Complexes, Floats
+from fmscreen._base.errors import InputError
 from fmscreen.circuits.angles import AngleLike, AngleTable
-from fmscreen.circuits.circuit import Circuit, Unitary
+from fmscreen.circuits.gates import Gate, Unitary
 from fmscreen.circuits.primitives import (
     Primitive,
     Turn,
@@ -18,7 +19,6 @@ from fmscreen.circuits.primitives import (
     primitives,
     qubits_of,
 )
-from fmscreen.errors import InputError
 from fmscreen.maps.axes import set_bits
 from fmscreen.maps.resolution import simulation_epsilon
 
@@ -32,9 +32,9 @@ Item = tuple[int, int, Primitive | None]  # mask, detail, and the gate that give
 class Program:
     """A circuit in the simulator's own terms. It depends on no row, so it can be reused."""
 
-    def __init__(self, circuit: Circuit) -> None:
-        self.n_qubits = circuit.n_qubits
-        gates = primitives(circuit)
+    def __init__(self, n_qubits: int, given: Sequence[Gate]) -> None:
+        self.n_qubits = n_qubits
+        gates = primitives(n_qubits, given)
         self._n_gates = len(gates)
         steps = []
         items: list[tuple[int, int, int, bool]] = []

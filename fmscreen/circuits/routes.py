@@ -1,27 +1,24 @@
 """Chooses between light cones and state vectors for a wide circuit."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fmscreen.arrays import Floats
+from fmscreen._base.arrays import Floats
+from fmscreen._base.errors import TooLargeError
+from fmscreen.circuits.batch import Batch
 from fmscreen.circuits.overlaps import Overlaps
 from fmscreen.circuits.wide import AMPLITUDE_SECONDS, ConeSource
-from fmscreen.errors import TooLargeError
+from fmscreen.kernels.objective import Objective
 from fmscreen.maps.sources import Part, PartScanner, Source
 from fmscreen.maps.states import MAX_QUBITS, StateSource, state_bytes
-from fmscreen.objective import Objective
-
-if TYPE_CHECKING:
-    from fmscreen.circuits.maps import Batch
 
 CONES, STATES = "light cones", "state vectors"
 CHEAP_ROW_SECONDS = 0.25  # where a row of the transform costs more, searches keep to cones
 
 
 def wide_source(
-    batches: Sequence["Batch"], n_rows: int, memory: int, make_states: Callable[[], StateSource]
+    batches: Sequence[Batch], n_rows: int, memory: int, make_states: Callable[[], StateSource]
 ) -> Source:
     """The best source for these batches."""
     n_qubits = batches[0].circuit.n_qubits

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fmscreen.arrays import Floats
+from fmscreen._base.arrays import Floats
 from fmscreen.circuits.overlaps import Cache, Overlaps
 from fmscreen.maps.axes import PauliSpace, set_bits
 from fmscreen.maps.sources import Source

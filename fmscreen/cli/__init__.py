@@ -2,16 +2,16 @@
 
 import click
 
+from fmscreen.cli.exits import MainGroup
 from fmscreen.cli.export import export
 from fmscreen.cli.plugins import plugins
-from fmscreen.cli.program import Program
 from fmscreen.cli.rank import rank
 from fmscreen.cli.verify import verify
 
 
 @click.group(
     "fmscreen",
-    cls=Program,
+    cls=MainGroup,
     commands=[rank, verify, export, plugins],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Try: fmscreen rank sklearn:breast_cancer --qubits 6",

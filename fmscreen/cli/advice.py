@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 from click.core import ParameterSource
 
+from fmscreen._base.wording import wrap
 from fmscreen.circuits import CircuitMap
 from fmscreen.cli.config import key_of
 from fmscreen.cli.options import extending, preparing, reading
 from fmscreen.cli.terminal import command_lines
-from fmscreen.hosting.candidates import is_file
-from fmscreen.ranking import Ranking
-from fmscreen.results import Result
-from fmscreen.wording import wrap
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Result
+from fmscreen.run.candidates import is_file
 
 Words = Sequence[object]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fmscreen.errors import InputError, suggest
+from fmscreen._base.errors import InputError, suggest
 
 
 def load_config(ctx: click.Context, _: click.Parameter, path: str | None) -> str | None:
@@ -54,15 +54,15 @@ def _read(path: str) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _text(value: Any, key: str, path: str) -> str:
+def _text(value: object, key: str, path: str) -> str:
     if isinstance(value, dict | list):
         raise InputError(f"In {path}, {key!r} takes text, a number, true or false.")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _grid(item: Any, path: str) -> str:
+def _grid(item: object, path: str) -> str:
     """A spec as it is, or a table such as {name = "zz", reps = [1, 2]} as a grid."""
-    from fmscreen.specs import format_spec, format_value
+    from fmscreen._base.specs import format_spec, format_value
 
     if not isinstance(item, dict):
         return _text(item, "map", path)
@@ -77,7 +77,7 @@ def _grid(item: Any, path: str) -> str:
 
 def _locate(key: str, text: str, folder: str) -> str:
     """A relative path starts from the file's own folder."""
-    from fmscreen.hosting.candidates import is_file
+    from fmscreen.run.candidates import is_file
 
     if key in ("data", "output", "report", "resume", "plugin"):
         is_path = text != "-" and not text.startswith("sklearn:")

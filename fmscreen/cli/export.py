@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fmscreen._base.errors import InputError, suggest
 from fmscreen.cli.options import (
     COUNT,
     FILE,
     Command,
+    Params,
     binding,
     complete_spec,
     extending,
@@ -19,11 +21,10 @@ from fmscreen.cli.options import (
     section,
 )
 from fmscreen.cli.terminal import note, working
-from fmscreen.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from fmscreen.data import Preprocessor
-    from fmscreen.hosting.host import Host
+    from fmscreen.host.host import Host
     from fmscreen.maps.base import FeatureMap
 
     Chosen = tuple[FeatureMap, int | None, Preprocessor | None]  # with the number of features
@@ -89,10 +90,10 @@ def _is_result(source: str) -> bool:
     return source.lower().endswith(".json") and b'"cirq_type"' not in path.read_bytes()
 
 
-def _from_spec(params: dict[str, Any], host: "Host") -> "Chosen":
+def _from_spec(params: Params, host: "Host") -> "Chosen":
     from fmscreen.cli import inputs
-    from fmscreen.hosting.candidates import feature_map
-    from fmscreen.rows.features import Features
+    from fmscreen.run.candidates import feature_map
+    from fmscreen.run.features import Features
 
     if params["name"]:
         raise InputError("--name picks a map from a saved result, but MAP is not one.")
@@ -103,15 +104,15 @@ def _from_spec(params: dict[str, Any], host: "Host") -> "Chosen":
             raise InputError("Give DATA, or the number of features with --features N.")
         return fmap, width, None
     table = inputs.read_data(params["data"], inputs.read_options(params)).table
-    preprocessor = Features(table, True, params["qubits"], params["raw"]).preprocessor_for(fmap)
+    preprocessor = Features(table, params["qubits"], params["raw"]).preprocessor_for(fmap)
     note(f"Preprocessing: {preprocessor.describe()}.")
     return fmap, params["features"], preprocessor
 
 
-def _from_result(params: dict[str, Any], host: "Host") -> "Chosen":
+def _from_result(params: Params, host: "Host") -> "Chosen":
     from fmscreen.cli import inputs
-    from fmscreen.hosting.candidates import feature_map, is_file
-    from fmscreen.ranking import Ranking
+    from fmscreen.results.ranking import Ranking
+    from fmscreen.run.candidates import feature_map, is_file
 
     if any(params[key] for key in ("data", "features", "qubits", "raw")):
         raise InputError(

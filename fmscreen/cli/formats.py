@@ -3,10 +3,10 @@
 import csv
 import io
 from pathlib import Path
-from typing import Any
 
-from fmscreen.errors import InputError
-from fmscreen.wording import printable
+from fmscreen._base.errors import InputError
+from fmscreen._base.plain import Json
+from fmscreen._base.wording import printable
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv"}
 _FOREIGN = (".html", ".htm", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png")
@@ -21,7 +21,7 @@ def choose_format(asked: str | None, output: str | None) -> str:
     return asked or _BY_SUFFIX.get(suffix, "table")
 
 
-def as_csv(table: list[dict[str, Any]]) -> str:
+def as_csv(table: list[Json]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(table[0])
@@ -29,7 +29,7 @@ def as_csv(table: list[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless a quote stands before it."""
     if not isinstance(value, str):
         return value

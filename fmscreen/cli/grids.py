@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from fmscreen.errors import TooLargeError
+from fmscreen._base.errors import TooLargeError
 
 MAX_CANDIDATES = 100_000
 

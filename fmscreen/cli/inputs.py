@@ -7,42 +7,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from fmscreen._base.errors import InputError, suggest
+from fmscreen._base.plain import Json
+from fmscreen._base.specs import format_value
+from fmscreen.cli.options import Params
 from fmscreen.cli.terminal import note, status
 from fmscreen.data import Dataset, ReadOptions, read_dataset
-from fmscreen.errors import InputError, suggest
-from fmscreen.hosting.candidates import is_file
-from fmscreen.hosting.scripts import run_script
-from fmscreen.ranking import parse_json
-from fmscreen.records import from_plain
-from fmscreen.specs import format_value
-
-# The reading options that a result does not hold as text or null.
-_SAVED_AS: dict[str, Any] = {
-    **dict.fromkeys(("max_rows", "skip_rows"), int | None),
-    **dict.fromkeys(("columns", "drop"), list[str]),
-    "header": bool | None,
-    "seed": int,
-    "encoding": str,
-}
+from fmscreen.host.scripts import run_script
+from fmscreen.results.ranking import parse_json
+from fmscreen.run.candidates import is_file
 
 
-def given(params: Mapping[str, Any], *names: str) -> dict[str, Any]:
+def given(params: Params, *names: str) -> dict[str, Any]:
     """The named options that have a value, so that the library's defaults hold for the others."""
     return {name: params[name] for name in names if params.get(name) not in (None, ())}
 
 
-def read_options(params: Mapping[str, Any], saved: Any = None) -> ReadOptions:
+def read_options(params: Params, saved: ReadOptions | None = None) -> ReadOptions:
     """The flags for reading, over those that a result has `saved`."""
     flags = given(params, *(field.name for field in dataclasses.fields(ReadOptions)))
-    if saved is None:
-        return ReadOptions(**flags)
-    saved = from_plain(dict[str, Any], saved, "data.read")
-    before = {
-        field.name: from_plain(_SAVED_AS.get(field.name, str | None), saved[field.name], field.name)
-        for field in dataclasses.fields(ReadOptions)
-        if field.name in saved
-    }
-    return ReadOptions(**before | flags)
+    return dataclasses.replace(saved or ReadOptions(), **flags)
 
 
 def read_data(source: str, options: ReadOptions) -> Dataset:
@@ -53,12 +37,12 @@ def read_data(source: str, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def read_result(path: str) -> Any:
+def read_result(path: str) -> Json:
     content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     return parse_json(content)
 
 
-def load_device(text: str) -> Any:
+def load_device(text: str) -> object:
     """The object that `file.py:object` names."""
     path, _, name = text.rpartition(":")
     if not path.endswith(".py"):
@@ -78,7 +62,7 @@ def path_in(spec: str | None) -> str | None:
     return re.sub(r"(\.\w+):.*", r"\1", spec) if spec and is_file(spec) else None
 
 
-def bind_files(specs: list[str], params: Mapping[str, Any]) -> list[str]:
+def bind_files(specs: list[str], params: Params) -> list[str]:
     """The specs, with --inputs and --weights added to those that are files."""
     binding = given(params, "inputs", "weights")
     if binding and not any(map(is_file, specs)):

@@ -1,7 +1,7 @@
 """Options that several commands share, in named sections, and their shell completion."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,12 +12,15 @@ from fmscreen.cli.terminal import note
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from fmscreen.hosting.host import Host
+    from fmscreen.host.host import Host, Kind
 
 Completer = Callable[[click.Context, click.Parameter, str], list["CompletionItem"]]
 
+Params = Mapping[str, Any]  # the values of a command's options, by name
+
 FILE = click.Path(readable=False)  # completes as a path; whoever opens it names what is wrong
 COUNT = click.IntRange(min=1)
+TOP = 10  # maps in a table
 
 
 class Option(click.Option):
@@ -59,7 +62,9 @@ def section(title: str, *options: Option) -> list[click.Parameter]:
 class Bytes(click.ParamType):
     name = "size"
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> int:
         size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", str(value).strip().upper())
         n_bytes = int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " ")) if size else 0
         if n_bytes < 1 << 20:
@@ -69,7 +74,7 @@ class Bytes(click.ParamType):
 
 def make_host(plugin: Iterable[str], no_plugins: bool) -> "Host":
     """The host for a command. Installed plugins that failed to load are named."""
-    from fmscreen.hosting.host import Host
+    from fmscreen.host.host import Host
 
     host = Host(list(plugin), installed=False if no_plugins else None)
     for problem in host.problems:
@@ -77,14 +82,14 @@ def make_host(plugin: Iterable[str], no_plugins: bool) -> "Host":
     return host
 
 
-def complete_spec(kind: str) -> Completer:
+def complete_spec(kind: "Kind") -> Completer:
     """Completes a name, then its options' keys, and for a map a file."""
 
     def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem"]:
         from click.shell_completion import CompletionItem
 
-        from fmscreen.hosting.host import default_host
-        from fmscreen.specs import parameters_of
+        from fmscreen._base.specs import parameters_of
+        from fmscreen.host.host import default_host
 
         entries = default_host().entries[kind]
         name, colon, _options = typed.partition(":")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fmscreen._base.wording import printable, wrap
+from fmscreen.cli.exits import FAILED
 from fmscreen.cli.options import Command, extending, make_host, option, section
-from fmscreen.cli.program import FAILED
 from fmscreen.cli.terminal import show, working
-from fmscreen.wording import printable, wrap
 
 if TYPE_CHECKING:
-    from fmscreen.hosting.host import Entry, Host
+    from fmscreen.host.host import Entry, Host
 
 
 @click.command(
@@ -51,7 +51,7 @@ def _listing(host: "Host") -> Iterator[str]:
 
 
 def _describe(entry: "Entry") -> Iterator[str]:
-    from fmscreen.specs import format_value, parameters_of
+    from fmscreen._base.specs import format_value, parameters_of
 
     yield f"  {click.style(printable(entry.name), fg='cyan')}  (from {printable(entry.plugin)})"
     yield from wrap(

@@ -1,105 +1,41 @@
-"""How long a run will take, and how far it has come."""
+"""How far a run has come."""
 
-import time
+from time import monotonic
 
-import numpy as np
-
-from fmscreen import parallel
 from fmscreen.cli.terminal import is_live, note, status
-from fmscreen.data import Dataset, Table
-from fmscreen.hosting.candidates import Candidate
-from fmscreen.results import Result
-from fmscreen.rows.features import DEFAULT_QUBITS, Features
-from fmscreen.search.evaluation import plan
-from fmscreen.search.scoring import Task
-from fmscreen.settings import Settings
-from fmscreen.wording import counted
+from fmscreen.results.records import Result
 
-LARGE_VALUES = 2e10  # rows x axes x candidates, under which a run is over in seconds
-LARGE_ROWS = 50_000
-SECONDS_PER_ROW = 1e-6  # preparing a row, recounting it and finding the chance level
-SECONDS_PER_AMPLITUDE = 2e-8  # simulating a circuit of the catalogue's usual depth
 NOTE_SECONDS = 60
-_BAR = 30
+SETTLING_SECONDS = 1  # results that come this soon may be resumed ones, and so set no pace
+_BAR = "Screening [{bar:30}] {n}/{total}"
+_LINE = "Screened {n} of {total} maps"
 
 
 class Bar:
     """The `progress` argument of `screen`. Off a terminal, a long run gets a line now and then."""
 
     def __init__(self, total: int) -> None:
-        self.start = self.noted = time.monotonic()
-        self.first: tuple[float, int] | None = None  # the time and count once real work is seen
+        self._started = self._noted = monotonic()
+        self._paced_from: tuple[float, int] | None = None  # a time, and the count then
         self(None, 0, total)
 
     def __call__(self, _: Result | None, done: int, total: int) -> None:
-        now, left = time.monotonic(), ""
         if done == total:
             return status("Finishing...")
-        if self.first and done > self.first[1] and now - self.first[0] > 1:
-            pace = (now - self.first[0]) / (done - self.first[1])
-            left = f", about {duration(pace * (total - done))} left"
-        elif done and not self.first and now - self.start > 1:  # resumed results come at once
-            self.first = now, done
+        now = monotonic()
+        if done and not self._paced_from and now - self._started > SETTLING_SECONDS:
+            self._paced_from = now, done
         if is_live():
-            filled = _BAR * done // total
-            status(f"Screening [{'#' * filled}{'-' * (_BAR - filled)}] {done}/{total}{left}")
-        elif now - self.noted > NOTE_SECONDS:
-            self.noted = now
-            note(f"Screened {done} of {total} maps{left}.")
+            status(self._text(_BAR, now, done, total))
+        elif now - self._noted > NOTE_SECONDS:
+            self._noted = now
+            note(self._text(_LINE, now, done, total) + ".")
 
+    def _text(self, layout: str, now: float, done: int, total: int) -> str:
+        from tqdm import tqdm
 
-def announce(
-    candidates: list[Candidate], dataset: Dataset, qubits: int | None, raw: bool, settings: Settings
-) -> None:
-    """Say how long a large run will take. A device's time cannot be known."""
-    if settings.device is not None:
-        return
-    n_classes = 2 if settings.positive else len(np.unique(dataset.labels))
-    estimate = _estimate(candidates, dataset.table, n_classes, qubits, raw, settings)
-    if estimate is not None:
-        seconds, partial = estimate
-        sizes = f"{counted(len(candidates), 'map')} on {counted(len(dataset.table), 'row')}"
-        hint = " --max-rows or --qubits can shorten it." * (seconds > 60)
-        about = "up to about" if partial else "about"  # a partial search may stop early
-        note(f"Screening {sizes}. Estimated time: {about} {duration(seconds)}.{hint}")
-
-
-def _estimate(
-    candidates: list[Candidate],
-    table: Table,
-    n_classes: int,
-    qubits: int | None,
-    raw: bool,
-    settings: Settings,
-) -> tuple[float, bool] | None:
-    """A rough wall time for a large run, from sizes alone, and whether a search is partial."""
-    maps, n_rows = [one.feature_map for one in candidates if one.feature_map], len(table)
-    width = len(table.columns) if raw else min(len(table.columns), qubits or DEFAULT_QUBITS)
-    if n_rows < LARGE_ROWS and len(maps) * n_rows * 4 ** min(width, 40) < LARGE_VALUES:
-        return None
-    features = Features(table.take(slice(None, None, max(1, n_rows // 1000))), True, qubits, raw)
-    costs, partial = [], False
-    for fmap in maps[:: max(1, len(maps) // 4)]:
-        try:
-            row = features.for_map(fmap)[0]
-            task = Task(np.arange(n_rows) % 2 == 1, np.ones(n_rows))
-            X = np.broadcast_to(row, (n_rows, len(row)))
-            source, (search,) = plan(fmap, X, [task], settings)
-        except Exception:  # the run itself reports what is wrong with the candidate
-            continue
-        scan = source.scan_seconds(None, search.job.max_weight)
-        if search.budget < search.job.size:
-            scan, partial = min(scan, source.list_seconds(search.budget)), True
-        n_qubits = getattr(source.space, "n_qubits", 0)
-        amplitudes = 1 << n_qubits if n_qubits <= 30 else 0  # wider circuits hold no states
-        rest = n_rows * (SECONDS_PER_ROW + amplitudes * SECONDS_PER_AMPLITUDE)
-        costs.append(scan * max(1, n_classes - 1) + rest)  # each row is in that many pairs
-    if not costs:
-        return None
-    return len(maps) * sum(costs) / len(costs) / parallel.count_jobs(settings.n_jobs), partial
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+        since, first = self._paced_from or (now, done)
+        layout += ", about {remaining} left" * (now - since > SETTLING_SECONDS)
+        return tqdm.format_meter(
+            done, total, now - since, ascii="-#", bar_format=layout, initial=first
+        )

@@ -8,6 +8,7 @@ from fmscreen.cli.config import load_config
 from fmscreen.cli.options import (
     COUNT,
     FILE,
+    TOP,
     Bytes,
     Command,
     binding,
@@ -20,7 +21,6 @@ from fmscreen.cli.options import (
 )
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-TOP = 10
 
 _CANDIDATES = section(
     "Candidates",

@@ -4,29 +4,28 @@ import dataclasses
 import json
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-import fmscreen
 from fmscreen import report
-from fmscreen.cli import advice, files, formats, grids, inputs, progress, table
-from fmscreen.cli.options import make_host
-from fmscreen.cli.program import FAILED
-from fmscreen.cli.rank import TOP
+from fmscreen._base.errors import InputError, TooLargeError
+from fmscreen._base.files import write_whole
+from fmscreen.api import calls
+from fmscreen.cli import advice, files, formats, grids, inputs, table, timing
+from fmscreen.cli.exits import FAILED
+from fmscreen.cli.options import TOP, Params, make_host
+from fmscreen.cli.progress import Bar
 from fmscreen.cli.terminal import note, show, working
 from fmscreen.data.cells import number_text, to_number
-from fmscreen.errors import InputError
-from fmscreen.hosting.candidates import candidates_of
-from fmscreen.ranking import Ranking
-from fmscreen.settings import Settings
+from fmscreen.host.host import Host
+from fmscreen.options import Settings
+from fmscreen.results.estimates import Estimates
+from fmscreen.results.ranking import Ranking
+from fmscreen.run.candidates import candidates_of
+from fmscreen.run.search_setup import SearchSetup
 
-if TYPE_CHECKING:
-    from fmscreen.shots.estimates import Estimates
-
-_SETTINGS = [field.name for field in dataclasses.fields(Settings)]
 _OTHER_MEANING = ("top", "sample_weight", "device")  # as a flag than as a setting
-_INPUT_ERRORS = ("InputError", "TooLargeError", "MissingExtraError")
 
 
 def run(ctx: click.Context) -> int:
@@ -38,37 +37,36 @@ def run(ctx: click.Context) -> int:
     read = inputs.read_options(params)
     _check(params, output, specs)
     with working():
-        options, settings = _settings(params)
+        options, host = _keywords(params)
+        setup = _checked_setup(options, host)
         if params["catalogue"] or not specs:
-            specs = list(dict.fromkeys([*specs, *settings.host.default_catalogue()]))
-        candidates = candidates_of(specs, settings.host)
+            specs = list(dict.fromkeys([*specs, *host.default_catalogue()]))
+        candidates = candidates_of(specs, host)
         dataset = inputs.read_data(params["data"], read)
-        options |= inputs.given(params, "qubits", "raw", "holdout", "confirm", "resume")
         if params["positive"] and dataset.labels.dtype.kind in "if":
             options["positive"] = tuple(map(_as_in_data, params["positive"]))
-        options |= {"preprocess": True, "sample_weight": dataset.weights}
-        # Maps that are already made are passed on, so that users' files run only once.
-        made = {one.name: one.feature_map for one in candidates}
-        arguments = (specs if None in made.values() else made), dataset.table, dataset.labels
+        options["sample_weight"] = dataset.weights
+        arguments = candidates, dataset.table, dataset.labels
         if params["dry_run"]:
-            estimates = fmscreen.dry_run(*arguments, **options)
+            estimates = calls.dry_run(*arguments, **options)
         else:
-            progress.announce(candidates, dataset, params["qubits"], params["raw"], settings)
-            ranking = fmscreen.screen(*arguments, progress=progress.Bar(len(made)), **options)
+            timing.announce(candidates, dataset, Settings.of(options), setup)
+            ranking = calls.screen(*arguments, progress=Bar(len(candidates)), **options)
     if params["dry_run"]:
         return _write_estimates(estimates, form)
     _refuse_if_none_could_run(ranking)
-    ranking.data |= {
-        "source": params["data"],
-        "target": dataset.target,
-        "read": dataclasses.asdict(read),
-        "notes": list(dataset.notes),
-    }
-    _write(ctx, ranking, form, output)
+    summary = dataclasses.replace(
+        ranking.data,
+        source=params["data"],
+        target=dataset.target,
+        read=read,
+        notes=[*dataset.notes],
+    )
+    _write(ctx, dataclasses.replace(ranking, data=summary), form, output)
     return FAILED if any(result.verdict == "error" for result in ranking) else 0
 
 
-def _check(params: Mapping[str, Any], output: str | None, specs: list[str]) -> None:
+def _check(params: Params, output: str | None, specs: list[str]) -> None:
     if params["raw"] and params["qubits"]:
         raise InputError("--raw passes every feature on, so --qubits would do nothing. Drop one.")
     if params["fast"] and params["threshold"] is None:
@@ -88,15 +86,20 @@ def _check(params: Mapping[str, Any], output: str | None, specs: list[str]) -> N
     )
 
 
-def _settings(params: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
-    """The keywords for `screen`, and the same checked."""
-    options = inputs.given(params, *(name for name in _SETTINGS if name not in _OTHER_MEANING))
-    options |= {"random_state": params["seed"], "n_jobs": params["jobs"]}
-    options["host"] = make_host(params["plugin"], params["no_plugins"])
+def _keywords(params: Params) -> tuple[dict[str, Any], Host]:
+    """The keywords for `screen`, and its host."""
+    names = (one.name for one in dataclasses.fields(Settings) if one.name not in _OTHER_MEANING)
+    host = make_host(params["plugin"], params["no_plugins"])
+    options = inputs.given(params, *names)
+    options.update(random_state=params["seed"], n_jobs=params["jobs"], host=host, preprocess=True)
     if params["device"]:
         options["device"] = inputs.load_device(params["device"])
+    return options, host
+
+
+def _checked_setup(options: Mapping[str, Any], host: Host) -> SearchSetup:
     try:
-        return options, Settings.of(**options)
+        return SearchSetup.of(Settings.of(options), host)
     except TypeError as error:  # a file or a plugin gave the wrong kind of object
         raise InputError(str(error)) from error
 
@@ -109,13 +112,13 @@ def _as_in_data(label: str) -> str:
 
 def _refuse_if_none_could_run(ranking: Ranking) -> None:
     """Where every map fails for one fault of the input, that is the run's one message."""
-    kinds = {r.details.get("exception") if r.verdict == "error" else None for r in ranking}
+    kinds = {result.error_class or Exception for result in ranking}
     one_cause = len({result.error for result in ranking}) == 1
-    if kinds == {"TooLargeError"} or (one_cause and kinds.issubset(_INPUT_ERRORS)):
+    if all(issubclass(kind, InputError if one_cause else TooLargeError) for kind in kinds):
         raise InputError(ranking[0].error)
 
 
-def _write_estimates(estimates: "Estimates", form: str) -> int:
+def _write_estimates(estimates: Estimates, form: str) -> int:
     """To standard output only: a dry run must not replace the result of a real one."""
     if form == "table":
         show(f"{estimates}\n")
@@ -141,7 +144,7 @@ def _write(ctx: click.Context, ranking: Ranking, form: str, output: str | None) 
         for sentence in (*ranking.notes, *failures):
             note(sentence)
     if output:
-        files.write_whole(output, click.unstyle(text))
+        write_whole(output, click.unstyle(text))
         note(f"Wrote {output}.")
     try:
         if shows_table or not output:
@@ -155,5 +158,5 @@ def _write(ctx: click.Context, ranking: Ranking, form: str, output: str | None) 
 def _write_report(path: str | None, ranking: Ranking) -> None:
     if path:
         with working():
-            files.write_whole(path, report.page(ranking))
+            write_whole(path, report.page(ranking))
         note(f"Wrote {path}.")

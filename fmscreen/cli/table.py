@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import click
 
-from fmscreen.ranking import Ranking
-from fmscreen.results import Result
-from fmscreen.wording import WIDTH, counted, printable, wrap
+from fmscreen._base.wording import WIDTH, aligned, counted, printable, wrap
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Result
 
 GAP = "  "
 MOST_ERRORS = 5
@@ -22,7 +22,7 @@ _CONFIRMATION = {
 COLOURS = {"keep": "green", "unproven": "yellow", "error": "red"}
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     title: str
     cell: Callable[[Result], str]
 
@@ -35,7 +35,7 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
     hidden = scored[len(shown) :]
     blocks = [
         _heading(ranking),
-        _rows(shown, columns) + _rest(hidden) if shown else [],
+        _rows(shown, columns, worst_pairs=True) + _rest(hidden) if shown else [],
         _confirmed(scored),
         _baselines(ranking),
         _errors([result for result in ranking if result.verdict == "error"], top is None),
@@ -45,33 +45,34 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
 
 
 def _heading(ranking: Ranking) -> list[str]:
-    data, threshold = ranking.data, ranking.options.get("threshold")
-    sizes = counted(data["rows"], "row"), counted(len(data["features"]), "feature")
+    data, threshold = ranking.data, ranking.options.threshold
+    sizes = counted(data.rows, "row"), counted(len(data.features), "feature")
     goal = "their chance level" if threshold is None else f"the threshold {threshold:g}"
+    target = "" if data.target is None else f" of {data.target!r}"
     return [
-        *wrap(f"{', '.join(sizes)}, {len(data['classes'])} classes of {data['target']!r}."),
+        *wrap(f"{', '.join(sizes)}, {len(data.classes)} classes{target}."),
         *wrap(f"Kept {len(ranking.kept)} of {counted(len(ranking), 'map')}, against {goal}."),
     ]
 
 
-def _columns(results: list[Result]) -> list[Column]:
-    columns = [Column("R_min", lambda r: _number(r.r_min))]
+def _columns(results: list[Result]) -> list[TableColumn]:
+    columns = [TableColumn("R_min", lambda r: _number(r.r_min))]
     if any(len(r.pairs) > 1 or _number(r.score) != _number(r.r_min) for r in results):
-        columns.insert(0, Column("score", lambda r: _number(r.score)))
+        columns.insert(0, TableColumn("score", lambda r: _number(r.score)))
     columns += [
-        Column("chance", lambda r: _number(r.chance)),
-        Column("verdict", lambda r: r.verdict),
-        Column("search", _search),
+        TableColumn("chance", lambda r: _number(r.chance)),
+        TableColumn("verdict", lambda r: r.verdict),
+        TableColumn("search", _search),
     ]
     if any(result.holdout for result in results):
         columns += [_figure("held-out", "holdout", "accuracy")]
         columns += [_figure("bound", "holdout", "lower_bound")]
-    return [*columns, Column("axis", lambda r: r.certificate.axis if r.certificate else "-")]
+    return [*columns, TableColumn("axis", lambda r: r.certificate.axis if r.certificate else "-")]
 
 
-def _figure(title: str, part: str, field: str) -> Column:
+def _figure(title: str, part: str, field: str) -> TableColumn:
     """A number from a part of the result that may be missing."""
-    return Column(title, lambda result: _number(getattr(getattr(result, part), field, None)))
+    return TableColumn(title, lambda result: _number(getattr(getattr(result, part), field, None)))
 
 
 def _number(value: float | None) -> str:
@@ -86,27 +87,28 @@ def _search(result: Result) -> str:
     return f"weight<={result.max_weight}" if result.exact_within_weight else "partial"
 
 
-def _rows(shown: Sequence[tuple[int, Result]], columns: list[Column]) -> list[str]:
+def _rows(
+    shown: Sequence[tuple[int, Result]], columns: list[TableColumn], worst_pairs: bool = False
+) -> list[str]:
     """One line a map where all fit; otherwise its name, with its figures below."""
     grid = [["#", *(column.title for column in columns), "map"]]
     for place, result in shown:
         cells = (printable(column.cell(result)) for column in columns)
         grid.append([str(place), *cells, printable(result.name)])
-    widths = [max(map(len, cells)) for cells in zip(*grid, strict=True)]
-    one_line = sum(widths) + len(GAP) * (len(widths) - 1) <= WIDTH
-    indent = " " * widths[0] + GAP
+    whole = aligned(grid, ["right", *["left"] * (len(columns) + 1)])
+    one_line = max(map(len, whole)) <= WIDTH
+    # A mark stands where the last figure starts, which may have to wrap.
+    heads = aligned([[*row[1:-2], "|"] for row in grid], ["left"] * len(columns))
+    indent = " " * max(len(row[0]) for row in grid) + GAP
     lines = []
-    for row, owner in zip(grid, [None, *(result for _, result in shown)], strict=True):
-        number, *figures, last, name = row
-        padded = [cell.ljust(width) for cell, width in zip(figures, widths[1:], strict=False)]
-        lead = number.rjust(widths[0]) + GAP
-        if one_line:
-            own = [lead + GAP.join([*padded, last.ljust(widths[-2]), name])]
-        else:
-            first = indent + GAP.join(padded) + GAP
-            own = [lead + name, *wrap(last, first, " " * min(len(first), WIDTH - 20))]
+    for place, owner in enumerate([None, *(result for _, result in shown)]):
+        (number, *_, last, name), own = grid[place], [whole[place]]
+        if not one_line:
+            first = indent + heads[place].removesuffix("|")
+            own = [f"{number}{GAP}".rjust(len(indent)) + name]
+            own += wrap(last, first, " " * min(len(first), WIDTH - 20))
         lines += _styled(own, owner, one_line)
-        if owner and columns[-1].title == "axis":
+        if owner and worst_pairs:
             lines += _worst_pair(owner, indent)
     return lines
 
@@ -127,7 +129,7 @@ def _worst_pair(result: Result, indent: str) -> list[str]:
     return wrap(f"worst pair: {_versus(worst.classes)}, score {worst.score:.4f}", indent)
 
 
-def _versus(classes: list[Any]) -> str:
+def _versus(classes: Sequence[object]) -> str:
     return " against ".join(map(repr, classes))
 
 
@@ -144,7 +146,7 @@ def _confirmed(scored: list[Result]) -> list[str]:
         return []
     columns = [_figure(title, "confirmation", field) for title, field in _CONFIRMATION.items()]
     columns = [c for c in columns if any(c.cell(result) != "-" for _, result in trained)]
-    columns.append(Column("C", lambda r: f"{r.confirmation and r.confirmation.C:g}"))
+    columns.append(TableColumn("C", lambda r: f"{r.confirmation and r.confirmation.C:g}"))
     trained.sort(
         key=lambda pair: (columns[0].cell(pair[1]), columns[2].cell(pair[1])), reverse=True
     )
@@ -152,11 +154,14 @@ def _confirmed(scored: list[Result]) -> list[str]:
 
 
 def _baselines(ranking: Ranking) -> list[str]:
-    lines = ["Baselines on the same rows:"] if ranking.baselines else []
-    for one in ranking.baselines:
+    if not ranking.baselines:
+        return []
+    scores = aligned([(b.name, _number(b.score)) for b in ranking.baselines], ["left", "left"])
+    lines = ["Baselines on the same rows:"]
+    for one, start in zip(ranking.baselines, scores, strict=True):
         held = [] if one.holdout_score is None else [f"held-out {one.holdout_score:.4f}"]
         remarks = [*held, *["cross-validated"] * one.cross_validated, *filter(None, [one.detail])]
-        lines += wrap(f"{one.score:.4f}{GAP}{', '.join(remarks)}", f"  {one.name:<16}")
+        lines += wrap(", ".join(remarks), f"{GAP}{start}{GAP}") or [f"{GAP}{start}"]
     return lines
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from fmscreen.wording import WIDTH, printable
+from fmscreen._base.wording import WIDTH, printable
 
 _CLEAR_LINE = "\r\x1b[K"
 

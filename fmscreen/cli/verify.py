@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fmscreen._base.wording import printable, wrap
 from fmscreen.cli import grids
+from fmscreen.cli.exits import FAILED
 from fmscreen.cli.options import (
     FILE,
     Command,
@@ -16,12 +18,10 @@ from fmscreen.cli.options import (
     reading,
     section,
 )
-from fmscreen.cli.program import FAILED
 from fmscreen.cli.terminal import show, status, working
-from fmscreen.wording import printable, wrap
 
 if TYPE_CHECKING:
-    from fmscreen.validation.verification import Findings
+    from fmscreen.validation.verification import Verification
 
 COLOURS = {"verified": "green", "failed": "red", "unverified": "yellow"}
 
@@ -55,11 +55,11 @@ def verify(ctx: click.Context, **params: Any) -> None:
     is never opened: pass it again with --map or --plugin.
     """
     from fmscreen.cli import inputs
-    from fmscreen.ranking import Ranking
+    from fmscreen.results.ranking import Ranking
     from fmscreen.validation import verification
 
     saved = inputs.read_result(params["result"])
-    read = inputs.read_options(params, Ranking.from_dict(saved).data.get("read"))
+    read = inputs.read_options(params, Ranking.from_dict(saved).data.read)
     maps = inputs.bind_files(grids.expand(params["maps"]), params)
     with working():
         host = make_host(params["plugin"], params["no_plugins"])
@@ -72,7 +72,7 @@ def verify(ctx: click.Context, **params: Any) -> None:
     ctx.exit(0 if findings.ok else FAILED)
 
 
-def _lines(findings: "Findings", show_all: bool) -> list[str]:
+def _lines(findings: "Verification", show_all: bool) -> list[str]:
     """Every map at fault by name. Those with the same problems are listed together."""
     names: dict[tuple[str, ...], list[str]] = {}
     for finding in findings:

@@ -1,12 +1,15 @@
 """Arrays, lists of rows and data frames as tables."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from fmscreen._base.errors import InputError
 from fmscreen.data.cells import numeric_column, text_column
 from fmscreen.data.table import Column, Table, clean_names, position_names
-from fmscreen.errors import InputError
+
+TableLike: TypeAlias = Table | ArrayLike  # a DataFrame is array-like
 
 
 def as_table(X: Any) -> Table:

@@ -7,18 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fmscreen._base.errors import InputError
+from fmscreen._base.public import public
+from fmscreen._base.wording import counted, listing
+from fmscreen.data import splitting
 from fmscreen.data.cells import text_column
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.selection import find_index, find_indices, guess_target, useful_columns
 from fmscreen.data.sources import read_source
 from fmscreen.data.table import Column, Table
-from fmscreen.errors import InputError
-from fmscreen.rows import splitting
-from fmscreen.wording import counted, listing
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 
 
+@public("fmscreen.data")
 @dataclass(frozen=True, eq=False)
 class Dataset:
     table: Table

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from fmscreen._base.errors import InputError
+from fmscreen._base.wording import counted
 from fmscreen.data.cells import is_missing, looks_numeric, numeric_column, text_column
 from fmscreen.data.engine import connect, literal
 from fmscreen.data.layout import Layout, Row, find_layout, is_blank, usual_width
 from fmscreen.data.options import ReadOptions, check_size
 from fmscreen.data.table import Table, clean_names, position_names
-from fmscreen.errors import InputError
-from fmscreen.wording import counted
 
 Lines = Iterable[tuple[int, Row]]  # rows with their line numbers
 

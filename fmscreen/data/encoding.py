@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fmscreen._base.errors import InputError
 from fmscreen.data.cells import number_text
 from fmscreen.data.selection import MAX_CATEGORIES
 from fmscreen.data.table import Column
-from fmscreen.errors import InputError
 
 
 @dataclass(frozen=True)

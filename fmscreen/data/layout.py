@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from fmscreen._base.errors import InputError
 from fmscreen.data.cells import is_missing, looks_numeric, to_number
 from fmscreen.data.options import ReadOptions, check_size
 from fmscreen.data.selection import is_label_name
-from fmscreen.errors import InputError
 
 Row = list[str]
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from fmscreen.errors import InputError, TooLargeError
+from fmscreen._base.errors import InputError, TooLargeError
+from fmscreen._base.public import public
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 25_000
@@ -12,6 +13,7 @@ MAX_BYTES = 2_000_000_000
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
+@public("fmscreen.data")
 @dataclass(frozen=True)
 class ReadOptions:
     """Each field is the command-line flag of the same name. None means: tell from the file."""

@@ -1,17 +1,18 @@
 """From a table to angles: impute, encode, standardise, reduce by PCA, map to [0, pi]."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from fmscreen.data.convert import as_table
+from fmscreen._base.errors import InputError, TooLargeError
+from fmscreen._base.plain import Json, from_plain, to_plain
+from fmscreen._base.public import public
+from fmscreen._base.wording import counted, listing
+from fmscreen.data.convert import TableLike, as_table
 from fmscreen.data.encoding import Encoder
 from fmscreen.data.options import MAX_CELLS
 from fmscreen.data.table import Column, Table, position_names
-from fmscreen.errors import InputError, TooLargeError
-from fmscreen.wording import counted, listing
 
 MAX_PCA_SIDE = 5_000
 
@@ -20,6 +21,7 @@ _NOISE = 1e-11  # variance, relative to the largest, under which a direction is 
 _STEPS = ("unit", "mean", "weight", "components", "low", "span")
 
 
+@public("fmscreen.data")
 @dataclass(eq=False)
 class Preprocessor:
     """A transformation learnt from some rows, to apply to those and to any others.
@@ -34,9 +36,17 @@ class Preprocessor:
     left_out: int = 0
     nonzero: bool = False  # for amplitudes: a row of zeros, equal in every feature, becomes ones
 
+    def __post_init__(self) -> None:
+        d, k = len(self._encoded_names), self.n_outputs
+        shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
+        if self.explained is None:
+            del shapes["components"]
+        if self.steps and shapes != {name: step.shape for name, step in self.steps.items()}:
+            raise ValueError("its parts do not fit together")
+
     @classmethod
     def fit(
-        cls, table: Any, width: int | None = None, raw: bool = False, pad: bool = False
+        cls, table: TableLike, width: int | None = None, raw: bool = False, pad: bool = False
     ) -> "Preprocessor":
         """Learn from these rows alone. There will be at most `width` outputs, unless `raw`.
 
@@ -65,7 +75,7 @@ class Preprocessor:
     def _encoded_names(self) -> list[str]:
         return [name for encoder in self.encoders for name in encoder.names]
 
-    def transform(self, table: Any) -> np.ndarray:
+    def transform(self, table: TableLike) -> np.ndarray:
         """Rows as float64 in C order. Rows outside the fitted range are not clipped."""
         if not self.steps:
             return self.encode(table)[0]
@@ -81,7 +91,7 @@ class Preprocessor:
             result[~result.any(axis=1)] = 1.0
         return result
 
-    def encode(self, table: Any) -> tuple[np.ndarray, list[str]]:
+    def encode(self, table: TableLike) -> tuple[np.ndarray, list[str]]:
         """The features imputed and encoded only, and their names."""
         names = self._encoded_names
         return self._gather(as_table(table), len(names), lambda block: block), names
@@ -99,34 +109,24 @@ class Preprocessor:
             )
         return text + ", with ones for a row of zeros" * self.nonzero
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "encoders": [asdict(encoder) for encoder in self.encoders],
-            "steps": {name: array.tolist() for name, array in self.steps.items()},
-            "explained": self.explained,
-            "left_out": self.left_out,
-            "nonzero": self.nonzero,
-        }
+    def to_dict(self) -> Json:
+        return to_plain(self)
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Preprocessor":
+    def from_dict(cls, saved: Json) -> "Preprocessor":
         try:
-            self = cls(
-                [Encoder(**encoder) for encoder in saved["encoders"]],
-                {name: np.array(array, dtype=np.float64) for name, array in saved["steps"].items()},
-                saved["explained"],
-                saved["left_out"],
-                bool(saved["nonzero"]),
-            )
-            d, k = len(self._encoded_names), self.n_outputs
-            shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
-            if self.explained is None:
-                del shapes["components"]
-            if self.steps and shapes != {name: a.shape for name, a in self.steps.items()}:
-                raise ValueError("its parts do not fit together")
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            return from_plain(cls, saved)
+        except ValueError as error:
             raise InputError(f"The saved preprocessing is damaged ({error}). Fit again.") from None
-        return self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Preprocessor) and self.to_dict() == other.to_dict()
+
+    def __getstate__(self) -> Json:
+        return self.to_dict()
+
+    def __setstate__(self, saved: Json) -> None:
+        vars(self).update(vars(self.from_dict(saved)))
 
     def _match(self, table: Table) -> list[Column]:
         """The fitted columns: by name where both sides have names, else by position."""

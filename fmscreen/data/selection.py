@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from fmscreen._base.errors import InputError, suggest
+from fmscreen._base.wording import listing
+from fmscreen.data.labels import MAX_CLASSES
 from fmscreen.data.table import Column, Table
-from fmscreen.errors import InputError, suggest
-from fmscreen.search.scoring import MAX_CLASSES
-from fmscreen.wording import listing
 
 MAX_CATEGORIES = 100
 

@@ -12,13 +12,13 @@ from typing import IO
 
 import numpy as np
 
+from fmscreen._base.errors import InputError, suggest
 from fmscreen.data.convert import array_column, as_table
 from fmscreen.data.delimited import read_delimited, read_rows
 from fmscreen.data.engine import connect, literal
 from fmscreen.data.options import ReadOptions, check_size
 from fmscreen.data.selection import find_index
 from fmscreen.data.table import Table, clean_names, position_names
-from fmscreen.errors import InputError, suggest
 
 _BUILT_IN = ("breast_cancer", "iris", "wine", "digits", "moons", "circles")
 _SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fmscreen.errors import InputError
+from fmscreen._base.arrays import Floats, Indices, read_only
+from fmscreen._base.errors import InputError
+from fmscreen._base.public import public
 
 
+@public("fmscreen.data")
 @dataclass(frozen=True, eq=False)
 class Column:
     """Numbers (float64, NaN if missing), or codes into sorted `categories` (-1 if missing).
@@ -38,6 +41,7 @@ class Column:
             raise InputError(self.fault)
 
 
+@public("fmscreen.data")
 @dataclass(frozen=True, eq=False)
 class Table:
     """One or more columns of the same length."""
@@ -73,3 +77,8 @@ def clean_names(names: Iterable[object]) -> list[str]:
             name = f"{stem}.{repeat}"
         taken[name] = None
     return list(taken)
+
+
+def take_rows(X: Floats | Table, rows: Indices) -> Floats | Table:
+    """Some rows, in the same form."""
+    return X.take(rows) if isinstance(X, Table) else read_only(X[rows])

@@ -3,52 +3,58 @@
 import dataclasses
 import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from fmscreen.arrays import Floats
-from fmscreen.errors import InputError
-from fmscreen.maps.states import DEFAULT_MEMORY
-from fmscreen.results import Result
-from fmscreen.screening import screen
-from fmscreen.specs import require
+from fmscreen._base.arrays import Floats
+from fmscreen._base.errors import InputError
+from fmscreen._base.specs import require
+from fmscreen.api.calls import screen
+from fmscreen.data.convert import TableLike
+from fmscreen.estimators.saving import Saveable
+from fmscreen.options import Settings
+from fmscreen.results.records import Result
+
+_OPTIONS = [
+    field
+    for field in dataclasses.fields(Settings)
+    if field.name not in ("sample_weight", "progress")
+]
+# scikit-learn wants parameters that can be set, and that are not checked before `fit`.
+_SettingsAsParameters: Any = dataclasses.make_dataclass(
+    "_SettingsAsParameters",
+    [("maps", object, None), *((field.name, field.type, field.default) for field in _OPTIONS)],
+    kw_only=True,
+    repr=False,
+    eq=False,
+)
 
 
 @dataclass(repr=False, eq=False)
-class Screener(BaseEstimator):
+class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
     """The fields are constructor parameters. All but `if_none_kept` are those of `screen`."""
 
-    maps: Any = None
+    maps: object = None
     threshold: float | None = None
     _: KW_ONLY
     if_none_kept: Literal["warn", "raise"] = "warn"
     preprocess: bool | None = None  # None: only for the default catalogue
-    qubits: int | None = None
-    raw: bool = False
-    sampler: Any = "auto"
-    scorer: Any = "accuracy"
-    positive: Any = None
-    max_weight: int | None = None
-    fast: bool = False
-    top: int = 1
-    holdout: float | None = None
-    confirm: int | None = None
-    shots: int | None = None
-    device: Any = None
-    delta: float = 0.05
-    random_state: Any = 0
-    n_jobs: int | None = None
-    memory: int = DEFAULT_MEMORY
-    scheduler: str | None = None
-    resume: Any = None
-    plugins: Any = ()
-    host: Any = None
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_clone__(self) -> Self:
+        """Plugins are shared, since a module cannot be copied."""
+        bare = object.__new__(type(self))
+        bare.__dict__.update(vars(self), plugins=())
+        clone = super(ScreeningEstimator, bare).__sklearn_clone__()
+        clone.plugins = self.plugins
+        return clone
+
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         inputs = tags.input_tags
@@ -59,33 +65,36 @@ class Screener(BaseEstimator):
     def _preprocesses(self) -> bool:
         return self.maps is None if self.preprocess is None else bool(self.preprocess)
 
-    def _checked(self, X: Any, reset: bool) -> Any:
-        if not self._preprocesses:
+    def _checked(self, X: TableLike, reset: bool) -> TableLike:
+        if not (self._preprocesses if reset else self.ranking_.options.preprocess):
             return validate_data(self, X, reset=reset, dtype=np.float64)
         if hasattr(X, "iloc"):  # an array would lose its categories
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
 
-    def _checked_pair(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, np.ndarray]:
+    def _checked_pair(
+        self, X: TableLike, y: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> tuple[TableLike, np.ndarray]:
         if y is None:
             name = type(self).__name__
             raise InputError(f"{name} requires y to be passed, but the target y is None.")
-        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
-        check_classification_targets(y)
+        X, labels = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        check_classification_targets(labels)
         weights = np.asarray(sample_weight)
-        if len(np.unique(y[weights != 0] if weights.shape == y.shape else y)) < 2:
+        if len(np.unique(labels[weights != 0] if weights.shape == labels.shape else labels)) < 2:
             raise InputError(
                 "y has one class at most with a weight above zero; screening needs two."
             )
-        return X, y
+        return X, labels
 
-    def _screen(self, X: Any, y: np.ndarray, sample_weight: Any) -> Floats:
+    def _screen(self, X: TableLike, y: np.ndarray, sample_weight: ArrayLike | None) -> Floats:
         """Set `ranking_`, `result_` and `feature_map_`. Returns the rows as that map takes them."""
-        options = {field.name: getattr(self, field.name) for field in dataclasses.fields(Screener)}
-        policy = options.pop("if_none_kept")
+        self._require_parameters()
+        options = {field.name: getattr(self, field.name) for field in _OPTIONS}
+        policy = self.if_none_kept
         require(policy in ("warn", "raise"), "if_none_kept", policy, "'warn' or 'raise'")
         options |= {"preprocess": self._preprocesses, "sample_weight": sample_weight}
-        ranking = screen(X=X, y=y, **options)
+        ranking = screen(self.maps, X, y, **options)
         best = ranking.recommended or ranking[0]
         if best.feature_map is None or best.verdict == "error":
             raise InputError(f"Every map failed. The first, {best.name!r}: {best.error}")
@@ -97,9 +106,8 @@ class Screener(BaseEstimator):
                 f"{failed[0].name!r}: {failed[0].error}",
                 stacklevel=3,
             )
-        self.ranking_, self.feature_map_ = ranking, best.feature_map
-        self.result_ = dataclasses.replace(best, feature_map=None)
-        return self._prepared(X)
+        self._choose(ranking, best, best.feature_map)
+        return ranking.prepare(best.name, X)
 
     def _none_kept(self, best: Result) -> None:
         fact = (
@@ -110,11 +118,7 @@ class Screener(BaseEstimator):
             raise InputError(f"{fact} Lower the threshold, or screen other maps.")
         warnings.warn(f"{fact} It is used all the same.", stacklevel=4)
 
-    def _prepared(self, X: Any) -> Floats:
-        assert self.ranking_.features is not None
-        return self.ranking_.features.for_map(self.feature_map_, X)
-
-    def _rows(self, X: Any) -> Floats:
+    def _rows(self, X: TableLike) -> Floats:
         """New rows, as the chosen map takes them."""
         check_is_fitted(self)
-        return self._prepared(self._checked(X, reset=False))
+        return self.ranking_.prepare(self.result_.name, self._checked(X, reset=False))

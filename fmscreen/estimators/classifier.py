@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from fmscreen.arrays import Floats
-from fmscreen.errors import TooLargeError
-from fmscreen.estimators.base import Screener
+from fmscreen._base.arrays import Floats
+from fmscreen._base.errors import TooLargeError
+from fmscreen._base.public import public
+from fmscreen.data.convert import TableLike
+from fmscreen.estimators.base import ScreeningEstimator
 from fmscreen.validation import qsvm
 
 BLOCK_VALUES = 1 << 22  # of a kernel, made at once
 
 
+@public()
 @dataclass(repr=False, eq=False)
-class ScreenedSVC(ClassifierMixin, Screener):
+class ScreenedSVC(ClassifierMixin, ScreeningEstimator):
     """Screens `maps`, cross-validates a QSVM for `confirm` survivors, and refits the winner.
 
     The other parameters are those of `fmscreen.screen`. With no `threshold`, survivors are taken by
@@ -26,8 +30,9 @@ class ScreenedSVC(ClassifierMixin, Screener):
 
     _: KW_ONLY
     confirm: int | None = 5
+    _essential = "svc_"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         X, y = self._checked_pair(X, y, sample_weight)
         if isinstance(self.memory, int) and 8 * len(y) ** 2 > self.memory:
             raise TooLargeError(
@@ -39,27 +44,24 @@ class ScreenedSVC(ClassifierMixin, Screener):
         used = weights > 0
         self._training_rows, y, weights = rows[used], y[used], weights[used]
         self.classes_, codes = np.unique(y, return_inverse=True)
-        settings = self.ranking_.settings
-        assert settings is not None
-        if settings.balanced:
+        training, seed = self.ranking_.training, self.ranking_.options.random_state
+        if training and training.scorer.balanced:
             weights = qsvm.balance(weights, codes)
         kernel = np.empty((len(y), len(y)))
         for span in self._spans(len(y)):
             kernel[span] = self.feature_map_.kernel(self._training_rows[span], self._training_rows)
-        tuned = self.result_.confirmation or qsvm.tune(
-            kernel, codes, weights, settings.random_state
-        )
+        tuned = self.result_.confirmation or qsvm.tune(kernel, codes, weights, seed)
         self.svc_ = qsvm.fit(kernel, codes, tuned.C, weights)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: TableLike) -> np.ndarray:
         codes = self._apply(lambda kernel: qsvm.predict(self.svc_, kernel), X)
         return self.classes_[codes]
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: TableLike) -> Floats:
         return self._apply(lambda kernel: self.svc_.decision_function(kernel), X)
 
-    def _apply(self, function: Callable[[Floats], np.ndarray], X: Any) -> np.ndarray:
+    def _apply(self, function: Callable[[Floats], np.ndarray], X: TableLike) -> np.ndarray:
         """`function` of the kernel. Only the support vectors' columns are read, or computed."""
         rows, outputs = self._rows(X), []
         support = self.svc_.support_

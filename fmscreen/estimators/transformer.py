@@ -2,19 +2,23 @@
 
 import itertools
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from fmscreen.arrays import Floats
-from fmscreen.estimators.base import Screener
+from fmscreen._base.arrays import Floats
+from fmscreen._base.public import public
+from fmscreen._base.specs import require
+from fmscreen.data.convert import TableLike
+from fmscreen.estimators.base import ScreeningEstimator
 from fmscreen.maps.axes import CONSTANT
-from fmscreen.specs import require
 
 
+@public()
 @dataclass(repr=False, eq=False)
-class FeatureMapScreen(TransformerMixin, Screener):
+class FeatureMapScreen(TransformerMixin, ScreeningEstimator):
     """Screens `maps` in `fit`, and transforms rows with the best one.
 
     With `output="axes"`, the columns are its `top` best axes for each pair of classes, named as in
@@ -28,8 +32,11 @@ class FeatureMapScreen(TransformerMixin, Screener):
     _: KW_ONLY
     output: Literal["axes", "kernel"] = "axes"
     top: int = 8
+    _essential = "axes_"
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         require(self.output in ("axes", "kernel"), "output", self.output, "'axes' or 'kernel'")
         rows = self._screen(*self._checked_pair(X, y, sample_weight), sample_weight)
         by_place = itertools.zip_longest(*(pair.top_axes for pair in self.result_.pairs))
@@ -38,13 +45,13 @@ class FeatureMapScreen(TransformerMixin, Screener):
         self._training_rows = rows.copy() if self.output == "kernel" else None
         return self
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: TableLike) -> Floats:
         rows = self._rows(X)
         if self._training_rows is None:
             return self.feature_map_.expectations(rows, self.axes_)
         return self.feature_map_.kernel(rows, self._training_rows)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # checks them, and the fit
         rows = self._training_rows
         names = self.axes_ if rows is None else [f"kernel{row}" for row in range(len(rows))]

@@ -7,7 +7,7 @@ from types import ModuleType
 
 import numpy as np
 
-from fmscreen.errors import InputError
+from fmscreen._base.errors import InputError
 
 try:
     from fmscreen.kernels.cpu import supported_levels

@@ -5,7 +5,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t, uintptr_
 
 import numpy as np
 
-from fmscreen.parallel import checkpoint
+from fmscreen._base.threads import checkpoint
 
 cdef extern from "vectors.h" nogil:
     enum: VECTOR_BYTES

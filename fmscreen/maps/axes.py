@@ -6,9 +6,11 @@ import operator
 import random
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
+from typing import NoReturn
 
-from fmscreen.errors import InputError
+from fmscreen._base.errors import InputError
+from fmscreen._base.public import public
 
 CONSTANT = "I"  # the axis on which every row is 1
 PAULIS = "IXYZ"
@@ -23,6 +25,7 @@ def set_bits(mask: int) -> list[int]:
     return bits
 
 
+@public()
 @dataclass(frozen=True)
 class AxisSpace:
     """Axes numbered from 0 and written "`noun` 7". Each has weight 1."""
@@ -63,6 +66,7 @@ class AxisSpace:
         return rng.randrange(self.size)
 
 
+@public()
 class PauliSpace(AxisSpace):
     """Pauli strings on `n_qubits`. Base-4 digit q of an index is I, X, Y or Z on qubit q."""
 
@@ -71,6 +75,9 @@ class PauliSpace(AxisSpace):
 
     def __init__(self, n_qubits: int) -> None:
         self.__dict__.update(size=4**n_qubits, n_qubits=n_qubits, _low_bits=4**n_qubits // 3)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")  # samplers are given it
 
     def factors(self, axis: int) -> list[tuple[int, str]]:
         """The (qubit, Pauli) pairs of an axis, without the identities."""

@@ -1,14 +1,20 @@
 """Feature maps: what providers make, and what users call."""
 
 import hashlib
-from abc import ABC, abstractmethod
+import numbers
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fmscreen.arrays import Complexes, Floats, as_rows
-from fmscreen.errors import InputError, PluginError
+from fmscreen._base.arrays import Complexes, Floats, as_rows, read_only
+from fmscreen._base.contracts import Contract, returned
+from fmscreen._base.errors import InputError, PluginError
+from fmscreen._base.plain import Json
+from fmscreen._base.public import public
+from fmscreen.host.host import Host, Plugins
 from fmscreen.maps.resolution import LEAST_EPSILON, SINGLE_EPSILON
 from fmscreen.maps.sources import Source
 from fmscreen.maps.states import DEFAULT_MEMORY, StateSource, require_room
@@ -16,7 +22,8 @@ from fmscreen.maps.states import DEFAULT_MEMORY, StateSource, require_room
 NORM_TOLERANCE = 1e-5
 
 
-class FeatureMap(ABC):
+@public()
+class FeatureMap(Contract):
     """Sends each row to a value on every axis. Subclasses give `source`."""
 
     name = ""
@@ -35,7 +42,7 @@ class FeatureMap(ABC):
         """Bytes that differ whenever the values on `X` do. With None, no result is ever reused."""
         return None
 
-    def check(self, X: Any, name: str = "X") -> Floats:
+    def check(self, X: ArrayLike, name: str = "X") -> Floats:
         """`X` as rows that this map can take."""
         return self.check_width(as_rows(X, name))
 
@@ -47,9 +54,9 @@ class FeatureMap(ABC):
             )
         return rows
 
-    def expectations(self, X: Any, axes: Iterable[str | int]) -> Floats:
+    def expectations(self, X: ArrayLike, axes: Iterable[str | int]) -> Floats:
         """A (rows, axes) array of values on axes such as "X0 Z3"."""
-        source = self.source(self.check(X))
+        source = checked_source(self, self.check(X))
         indices = [source.space.parse(axis) for axis in ([axes] if isinstance(axes, str) else axes)]
         columns = [column for column, index in enumerate(indices) if index is not None]
         values = np.ones((source.n_rows, len(indices)))
@@ -58,11 +65,11 @@ class FeatureMap(ABC):
             values[:, columns] = source.checked_values([i for i in indices if i is not None]).T
         return values
 
-    def states(self, X: Any) -> Complexes:
+    def states(self, X: ArrayLike) -> Complexes:
         """A (rows, 2**n) array. Qubit 0 is the lowest bit of the index."""
         raise InputError(f"The map {self.name!r} has no state vectors; use `expectations`.")
 
-    def kernel(self, X: Any, Y: Any = None) -> Floats:
+    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
         """The fidelity kernel between the rows of X and of Y, for SVC(kernel="precomputed")."""
         left = self.states(X)
         right = left if Y is None else self.states(self.check(Y, "Y"))
@@ -72,12 +79,27 @@ class FeatureMap(ABC):
         overlaps *= overlaps
         return overlaps[:, ::2] + overlaps[:, 1::2]
 
-    def export(self, framework: str, n_features: int | None = None) -> Any:
-        """The same map as an object of "qiskit", "pennylane" or "cirq"."""
+    def export(
+        self,
+        framework: str,
+        n_features: int | None = None,
+        *,
+        plugins: Plugins = (),
+        host: Host | None = None,
+    ) -> Any:
+        """The same map as an object of "qiskit", "pennylane", "cirq" or a plugin's framework."""
         raise InputError(f"The map {self.name!r} is not a list of gates, so it cannot be exported.")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
+
+
+def checked_source(fmap: FeatureMap, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
+    """The map's source on rows of the right width, which it cannot write to."""
+    source = fmap.source(read_only(X), memory)
+    if not isinstance(source, Source):
+        raise PluginError(f"{type(fmap).__name__}.source must return a Source, {returned(source)}")
+    return source
 
 
 class PreparedMap(FeatureMap):
@@ -91,15 +113,29 @@ class PreparedMap(FeatureMap):
         """The most that an expectation may be off; see `fmscreen.simulation_epsilon`."""
         return LEAST_EPSILON
 
-    def details(self, X: Floats) -> dict[str, Any]:
+    def details(self, X: Floats) -> Json:
         """JSON for the result, such as the route taken and library versions."""
         return {}
+
+    def _checked_qubits(self, X: Floats) -> int:
+        n_qubits = self.n_qubits(X)
+        if not isinstance(n_qubits, numbers.Integral):
+            raise PluginError(f"{self._culprit} must give a whole `n_qubits`, {returned(n_qubits)}")
+        return int(n_qubits)
+
+    def _checked_array(self, prepared: object, shape: tuple[int, ...]) -> np.ndarray:
+        given = np.asarray(prepared)
+        if given.shape != shape:
+            found = returned(None) if prepared is None else f"not {given.shape}."
+            raise PluginError(f"{self._culprit} must prepare states of shape {shape}, {found}")
+        return given
 
     @property
     def _culprit(self) -> str:
         return f"The map {self.name!r} ({type(self).__module__}.{type(self).__qualname__})"
 
 
+@public()
 class StateMap(PreparedMap):
     """Prepares a pure state for each row. Subclasses give `n_qubits` and `prepare`."""
 
@@ -109,29 +145,26 @@ class StateMap(PreparedMap):
 
     def simulate(self, X: Floats) -> tuple[Complexes, float]:
         """Checked states, and their epsilon."""
-        given, shape = np.asarray(self.prepare(X)), (len(X), 1 << self.n_qubits(X))
-        culprit = self._culprit
-        if given.shape != shape:
-            raise PluginError(f"{culprit} must prepare states of shape {shape}, not {given.shape}.")
+        given = self._checked_array(self.prepare(X), (len(X), 1 << self._checked_qubits(X)))
         states = np.ascontiguousarray(given, complex)
         errors = np.abs(np.einsum("ij,ij->i", states.view(float), states.view(float)) - 1)
         if not errors.max() <= NORM_TOLERANCE:
             row = int(np.argmax(~(errors <= NORM_TOLERANCE)))
             raise PluginError(
-                f"{culprit} must prepare normalised, finite states, but row {row} has norm "
-                f"{np.linalg.norm(states[row]):.7g}."
+                f"{self._culprit} must prepare normalised, finite states, but row {row} has "
+                f"norm {np.linalg.norm(states[row]):.7g}."
             )
         single = given.dtype in (np.complex64, np.float32)
         return states, max(self.epsilon(X), 2 * float(errors.max()), SINGLE_EPSILON * single)
 
     def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
-        source = StateSource(self.simulate, X, self.n_qubits(X), memory)
+        source = StateSource(self.simulate, X, self._checked_qubits(X), memory)
         source.details = self.details(X)
         return source
 
-    def states(self, X: Any, memory: int = 2 * DEFAULT_MEMORY) -> Complexes:
+    def states(self, X: ArrayLike, memory: int = 2 * DEFAULT_MEMORY) -> Complexes:
         rows = self.check(X)
-        require_room(self.n_qubits(rows), len(rows), memory)
+        require_room(self._checked_qubits(rows), len(rows), memory)
         return self.simulate(rows)[0]
 
     def fingerprint(self, X: Floats) -> bytes | None:

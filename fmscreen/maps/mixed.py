@@ -4,13 +4,14 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fmscreen import parallel
-from fmscreen.arrays import Complexes, Floats
-from fmscreen.errors import InputError, PluginError, TooLargeError
+from fmscreen._base import threads
+from fmscreen._base.arrays import Complexes, Floats
+from fmscreen._base.errors import InputError, PluginError, TooLargeError
+from fmscreen._base.public import public
 from fmscreen.maps.axes import PauliSpace
 from fmscreen.maps.base import NORM_TOLERANCE, PreparedMap
 from fmscreen.maps.resolution import SINGLE_EPSILON
@@ -41,6 +42,7 @@ def pauli_values(densities: Complexes) -> Floats:
     return values.reshape(n_rows, -1) * np.array([1.0, -1, -1, 1])[y_count % 4]
 
 
+@public()
 class MixedMap(PreparedMap):
     """Prepares a density matrix for each row. Subclasses give `n_qubits` and `prepare`."""
 
@@ -54,7 +56,7 @@ class MixedMap(PreparedMap):
         source.details = {"route": "density matrices", **self.details(X)}
         return source
 
-    def kernel(self, X: Any, Y: Any = None) -> Floats:
+    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
         """Tr[rho sigma] between the rows of X and of Y, for SVC(kernel="precomputed")."""
         sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
         widths = [self._require_room(rows, DEFAULT_MEMORY) for rows in sides]
@@ -70,7 +72,7 @@ class MixedMap(PreparedMap):
         return digest.digest()
 
     def _require_room(self, X: Floats, memory: int) -> int:
-        n_qubits = self.n_qubits(X)
+        n_qubits = self._checked_qubits(X)
         needed = 4**n_qubits * (8 * len(X) + WORKING_BYTES)
         if needed > memory:
             raise TooLargeError(
@@ -90,11 +92,9 @@ class MixedMap(PreparedMap):
         culprit = self._culprit
         step = max(1, min(CHUNK_VALUES >> 2 * n_qubits, 256))
         for rows in (slice(first, first + step) for first in range(0, len(X), step)):
-            parallel.checkpoint()
-            given = np.asarray(self.prepare(X[rows]))
+            threads.checkpoint()
             shape = (len(X[rows]), 1 << n_qubits, 1 << n_qubits)
-            if given.shape != shape:
-                raise PluginError(f"{culprit} must prepare shape {shape}, not {given.shape}.")
+            given = self._checked_array(self.prepare(X[rows]), shape)
             densities = given.astype(complex, copy=False)
             values = pauli_values(densities)
             skew = np.abs(densities - densities.conj().transpose(0, 2, 1)).sum(axis=(1, 2)).max()

@@ -2,7 +2,8 @@
 
 import math
 
-from fmscreen.errors import InputError
+from fmscreen._base.errors import InputError
+from fmscreen._base.public import public
 
 LEAST_EPSILON = 1e-9
 MOST_EPSILON = 1e-3
@@ -10,6 +11,7 @@ SINGLE_EPSILON = 1e-5  # for values that came in single precision
 _UNIT = 2.0**-53
 
 
+@public()
 def simulation_epsilon(angle_sum: float, n_gates: int = 0) -> float:
     """Epsilon for a float64 simulation whose |angles| add up to at most `angle_sum` on any row.
 

@@ -1,22 +1,26 @@
 """Sources: one map's values on fixed rows, and how to scan them."""
 
 import bisect
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fmscreen import kernels
-from fmscreen.arrays import Floats, all_finite
-from fmscreen.errors import PluginError
+from fmscreen._base.arrays import Floats, all_finite
+from fmscreen._base.contracts import Contract, returned
+from fmscreen._base.errors import PluginError
+from fmscreen._base.plain import Json
+from fmscreen._base.public import public
+from fmscreen.kernels.objective import Objective
 from fmscreen.maps.axes import AxisSpace, PauliSpace
 from fmscreen.maps.resolution import LEAST_EPSILON
-from fmscreen.objective import Objective
 
 BLOCK_VALUES = 1 << 20  # values held at once while axes are listed
 
 
+@public()
 class Found(NamedTuple):
     """An axis with its best cut. The constant axis has weight 0."""
 
@@ -32,6 +36,7 @@ class Found(NamedTuple):
         return -self.score, self.weight, self.axis
 
 
+@public()
 class Part(NamedTuple):
     """A piece of a scan, small enough to finish promptly. Only its source reads `content`."""
 
@@ -43,7 +48,8 @@ class Part(NamedTuple):
 PartScanner: TypeAlias = Callable[[Part, Found], list[Found]]
 
 
-class Source(ABC):
+@public()
+class Source(Contract):
     """A map's values on fixed rows. Subclasses give `values`; the rest has working defaults.
 
     Making one must be cheap: a job that is too large is refused before any value is asked for.
@@ -56,7 +62,7 @@ class Source(ABC):
     def __init__(self, space: AxisSpace, n_rows: int) -> None:
         self.space = space
         self.n_rows = n_rows
-        self.details: dict[str, Any] = {}  # JSON for the result: the route taken, library versions
+        self.details: Json = {}  # JSON for the result: the route taken, library versions
 
     @abstractmethod
     def values(self, axes: Sequence[int]) -> Floats:
@@ -162,8 +168,11 @@ class Source(ABC):
 
     def checked_values(self, axes: Sequence[int]) -> Floats:
         """`values`, refused unless they have the right shape, and are finite doubles."""
-        values, shape = np.asarray(self.values(axes)), (len(axes), self.n_rows)
+        given, shape = self.values(axes), (len(axes), self.n_rows)
+        values = np.asarray(given)
         culprit = f"{type(self).__module__}.{type(self).__qualname__}.values"
+        if given is None:
+            raise PluginError(f"{culprit} must return an array, {returned(given)}")
         if values.shape != shape or values.dtype != np.float64:
             raise PluginError(
                 f"{culprit} must return float64 of shape (axes, rows) = {shape}, not "
@@ -174,6 +183,7 @@ class Source(ABC):
         return values
 
 
+@public()
 class MatrixSource(Source):
     """A ready, finite (rows, axes) matrix."""
 

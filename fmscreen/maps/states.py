@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fmscreen import kernels, parallel
-from fmscreen.arrays import Complexes, Floats
-from fmscreen.errors import TooLargeError
+from fmscreen import kernels
+from fmscreen._base import threads
+from fmscreen._base.arrays import Complexes, Floats
+from fmscreen._base.errors import TooLargeError
+from fmscreen.kernels.objective import Objective
 from fmscreen.maps.axes import PauliSpace
 from fmscreen.maps.sources import Found, Part, PartScanner, Source
-from fmscreen.objective import Objective
 
 DEFAULT_MEMORY = 4 << 30  # bytes of working arrays for one candidate
 MAX_QUBITS = 29  # the kernels keep an axis index in 58 bits
@@ -48,7 +49,7 @@ def pauli_values(states: Complexes, axes: Sequence[int]) -> Floats:
     values = np.empty((len(indices), len(states)))
     step = max(1, CALL_PRODUCTS // states.size)
     for first in range(0, len(indices), step):
-        parallel.checkpoint()
+        threads.checkpoint()
         span = slice(first, first + step)
         kernels.active().expectations(states.view(float), indices[span], values[span])
     return values

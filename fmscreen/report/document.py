@@ -6,18 +6,16 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fmscreen.errors import InputError
-from fmscreen.report import drawing, evidence, lettering, markup, text
-from fmscreen.results import Result
-
-if TYPE_CHECKING:
-    from fmscreen.ranking import Ranking
+from fmscreen._base.errors import InputError
+from fmscreen.report import drawing, evidence, plot_labels
+from fmscreen.results import markup, text
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Result
 
 STYLE = {
     "font.size": 10,
@@ -40,7 +38,7 @@ class Card:
     remark: str | None = None
 
 
-def page(ranking: "Ranking", top: int | None = 3) -> str:
+def page(ranking: Ranking, top: int | None = 3) -> str:
     """The whole report, with plots for the `top` maps and for the recommended one.
 
     The same ranking gives the same text. Write it as UTF-8.
@@ -58,22 +56,22 @@ def page(ranking: "Ranking", top: int | None = 3) -> str:
         return drawing.draw_ranking(ax, ranking, scored, named=False)
 
     return markup.render(
-        "page.html",
+        "report/page.html",
         ranking,
-        title=PurePath(str(ranking.data.get("source") or "Feature-map ranking")).name,
+        title=PurePath(ranking.data.source or "Feature-map ranking").name,
         scored=scored,
         cards=cards,
         wide=scored and _image(overview, 9.6, 3.5, legend_columns=5),
         narrow=scored and _image(overview, 4.2, 4, legend_columns=2),
         options={
             key: value
-            for key, value in ranking.options.items()
+            for key, value in vars(ranking.options).items()
             if key not in UNSHOWN_OPTIONS and value is not None and value is not False
         },
     )
 
 
-def _card(ranking: "Ranking", rank: int, result: Result) -> Card:
+def _card(ranking: Ranking, rank: int, result: Result) -> Card:
     assert result.worst_pair
     try:
         found = evidence.gather(ranking, result, result.worst_pair)
@@ -100,6 +98,6 @@ def _image(
         ax = Figure((width, height), layout="constrained").subplots()
         placing = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
         spacing = {"columnspacing": 1.1, "handlelength": 1.7, "handletextpad": 0.5}
-        lettering.legend(ax, draw(ax), ncols=legend_columns, **placing, **spacing)
+        plot_labels.legend(ax, draw(ax), ncols=legend_columns, **placing, **spacing)
         ax.figure.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

@@ -2,20 +2,18 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from fmscreen.arrays import Floats
-from fmscreen.report import text
+from fmscreen._base.arrays import Floats
 from fmscreen.report.evidence import Evidence
-from fmscreen.results import Result
-
-if TYPE_CHECKING:
-    from fmscreen.ranking import Ranking
+from fmscreen.results import text
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Result
 
 Entries: TypeAlias = list[tuple[Artist, str]]  # for a legend
 
@@ -26,13 +24,15 @@ DASHES = ((0, (1, 2)), (0, (6, 2, 1, 2)))
 STEPS = (1, 2, 5, 10)  # between ticks
 
 
-def draw_ranking(ax: Axes, ranking: "Ranking", shown: Sequence[Result], named: bool) -> Entries:
+def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: bool) -> Entries:
     """Score against rank. Ranks run down the side if they are to be `named`, else along."""
     ranks, entries = np.arange(1, len(shown) + 1), Entries()
     score_axis, rank_axis = (ax.xaxis, ax.yaxis) if named else (ax.yaxis, ax.xaxis)
     size = 6 if named else float(np.clip(38 / np.sqrt(len(shown) or 1), 2, 6))
 
-    def mark(label: str, values: Sequence[float | None], at: Any = ranks, **style: Any) -> None:
+    def mark(
+        label: str, values: Sequence[float | None], at: np.ndarray = ranks, **style: Any
+    ) -> None:
         scores = np.array(values, float)
         if not np.isnan(scores).all():
             points = (scores, at) if named else (at, scores)
@@ -51,7 +51,7 @@ def draw_ranking(ax: Axes, ranking: "Ranking", shown: Sequence[Result], named: b
     mark("held out", held_out, color=BLUE, marker="+", mew=0.9)
     confirmed = [r.confirmation.accuracy if r.confirmation else None for r in shown]
     mark("QSVM, cross-validated", confirmed, color=PURPLE, marker="D", mfc="none", mew=1, ms=4.5)
-    if (threshold := ranking.options.get("threshold")) is not None:
+    if (threshold := ranking.options.threshold) is not None:
         level("threshold", threshold, color=INK, lw=1.2)
     chances = [result.chance for result in shown for _ in range(2)]
     edges = (ranks[:, None] + [-0.5, 0.5]).ravel()

@@ -1,21 +1,21 @@
 """The values behind a result's plots, recomputed from the rows screened at a bounded cost."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fmscreen.arrays import Floats, Indices
-from fmscreen.errors import InputError
-from fmscreen.maps.axes import CONSTANT, AxisSpace
+from fmscreen._base.arrays import Floats, Indices
+from fmscreen._base.errors import InputError
+from fmscreen.data.labels import Task
+from fmscreen.data.table import take_rows
+from fmscreen.maps.axes import AxisSpace
+from fmscreen.maps.base import checked_source
 from fmscreen.maps.sources import MatrixSource, Source
-from fmscreen.results import Pair, Result
-from fmscreen.search.judging import Judge
-from fmscreen.search.sampling import Job
-from fmscreen.search.scoring import Task
-
-if TYPE_CHECKING:
-    from fmscreen.ranking import Ranking
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Pair, Result
+from fmscreen.search.certificates import axes_of, sum_of
+from fmscreen.search.leaderboard import Leaderboard
+from fmscreen.search.ledger import Ledger
 
 SAMPLED_AXES = 2000
 FEWEST_AXES = 50  # sampled whatever they cost, unless the search itself took fewer
@@ -53,36 +53,35 @@ class Evidence:
         return len(self.values) == self.pair.rows
 
 
-def gather(ranking: "Ranking", result: Result, pair: Pair, n_axes: int = SAMPLED_AXES) -> Evidence:
+def gather(ranking: Ranking, result: Result, pair: Pair, n_axes: int = SAMPLED_AXES) -> Evidence:
     """Values on the certified axis, and the scores of up to `n_axes` uniformly drawn axes.
 
     Each state is simulated once. A result measured with shots uses its stored values alone.
     """
-    settings, features, fmap = ranking.settings, ranking.features, result.feature_map
-    if settings is None or features is None:
+    training, options, fmap = ranking.training, ranking.options, result.feature_map
+    if training is None:
         raise InputError(NO_DATA)
-    scorer, certificate = settings.made_scorer, pair.certificate
-    task = ranking.tasks[result.pairs.index(pair)]
+    scorer, certificate = training.scorer, pair.certificate
+    task = training.tasks[result.pairs.index(pair)]
     if certificate.values is not None:
         values = np.array(certificate.values)
         return Evidence(result, pair, task, scorer.weights(task), values, np.empty(0), 0)
     if fmap is None:
         raise InputError(NO_DATA)
 
-    rows, task = _rows_to_show(task, settings.random_state)
-    source = fmap.source(features.for_map(fmap)[rows], settings.memory)
-    job = Job(source, settings.random_state, result.max_weight)
-    axes = sorted(job.draw(_affordable(source, n_axes, result)))
-    if certificate.axis != CONSTANT:
-        axes.append(source.space.parse(certificate.axis) or 0)
+    rows, task = _rows_to_show(task, options.random_state)
+    X = ranking.prepare(result.name, take_rows(training.X, rows))
+    source = checked_source(fmap, X, options.memory)
+    ledger = Ledger(source, options.random_state, result.max_weight)
+    sampled = sorted(ledger.draw(_affordable(source, n_axes, result)))
+    certified = axes_of(source.space, [certificate])
+    axes = [*sampled, *certified.values()]
     source.reserve(len(axes))
     matrix = source.checked_values(axes) if axes else np.empty((0, len(rows)))
-    values = np.ones(len(rows))
-    if certificate.axis != CONSTANT:
-        values, matrix = matrix[-1].copy(), matrix[:-1]
-    sample = MatrixSource(AxisSpace(len(matrix)), matrix.T, certificate.epsilon)
-    scores = Judge(sample, task, scorer, settings.scorer_name, 1).score_axes(range(len(matrix)))
-    return Evidence(result, pair, task, scorer.weights(task), values, np.sort(scores), job.size)
+    values = sum_of(certificate, dict(zip(certified, matrix[len(sampled) :], strict=True)), len(X))
+    sample = MatrixSource(AxisSpace(len(sampled)), matrix[: len(sampled)].T, certificate.epsilon)
+    scores = Leaderboard(sample, task, scorer).score_axes(range(len(sampled)))
+    return Evidence(result, pair, task, scorer.weights(task), values, np.sort(scores), ledger.size)
 
 
 def _affordable(source: Source, wanted: int, result: Result) -> int:

@@ -3,18 +3,16 @@
 import io
 import numbers
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fmscreen.errors import InputError, suggest
-from fmscreen.report import drawing, evidence, lettering, text
-from fmscreen.results import Pair, Result
-from fmscreen.specs import require
-
-if TYPE_CHECKING:
-    from fmscreen.ranking import Ranking
+from fmscreen._base.errors import InputError, suggest
+from fmscreen._base.specs import require
+from fmscreen.report import drawing, evidence, plot_labels
+from fmscreen.results import text
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Pair, Result
 
 MOST_NAMED = 60
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
@@ -29,7 +27,7 @@ class Plot(Figure):
         return image.getvalue()
 
 
-def plot_ranking(ranking: "Ranking", top: int | None = 20, ax: Axes | None = None) -> Figure:
+def plot_ranking(ranking: Ranking, top: int | None = 20, ax: Axes | None = None) -> Figure:
     """The `top` scores (None: all) against the threshold, chance and the baselines.
 
     Up to 60 candidates are named; more are drawn by rank. Those that failed are left out.
@@ -42,15 +40,15 @@ def plot_ranking(ranking: "Ranking", top: int | None = 20, ax: Axes | None = Non
     ax = ax or _new_axes(10, max(2.6, 1 + 0.24 * len(shown)) if named else 4)
     entries = drawing.draw_ranking(ax, ranking, shown, named)
     if named:
-        lettering.name_rows(ax, range(1, len(shown) + 1), [result.name for result in shown])
-    lettering.legend(ax, entries, **BESIDE)
+        plot_labels.name_rows(ax, range(1, len(shown) + 1), [result.name for result in shown])
+    plot_labels.legend(ax, entries, **BESIDE)
     return _figure_of(ax)
 
 
 def plot_classes(
-    ranking: "Ranking",
+    ranking: Ranking,
     candidate: int | str | Result = 0,
-    pair: Sequence[Any] | None = None,
+    pair: Sequence[object] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Two classes along a candidate's certified axis, with its threshold.
@@ -60,15 +58,15 @@ def plot_classes(
     """
     found = evidence.gather(ranking, *_choose(ranking, candidate, pair), n_axes=0)
     ax = ax or _new_axes(8, 4)
-    lettering.legend(ax, drawing.draw_classes(ax, found), **BESIDE)
-    lettering.write(ax.xaxis.label, f"value on {found.pair.certificate.axis}")
+    plot_labels.legend(ax, drawing.draw_classes(ax, found), **BESIDE)
+    plot_labels.write(ax.xaxis.label, f"value on {found.pair.certificate.axis}")
     return _titled(ax, found)
 
 
 def plot_axis_scores(
-    ranking: "Ranking",
+    ranking: Ranking,
     candidate: int | str | Result = 0,
-    pair: Sequence[Any] | None = None,
+    pair: Sequence[object] | None = None,
     ax: Axes | None = None,
     n_axes: int = evidence.SAMPLED_AXES,
 ) -> Figure:
@@ -83,12 +81,12 @@ def plot_axis_scores(
     if found.measured:
         raise InputError(evidence.MEASURED)
     ax = ax or _new_axes(6.4, 4)
-    lettering.legend(ax, drawing.draw_axis_scores(ax, found))
+    plot_labels.legend(ax, drawing.draw_axis_scores(ax, found))
     return _titled(ax, found)
 
 
 def _choose(
-    ranking: "Ranking", candidate: int | str | Result, classes: Sequence[Any] | None
+    ranking: Ranking, candidate: int | str | Result, classes: Sequence[object] | None
 ) -> tuple[Result, Pair]:
     if isinstance(candidate, str):
         by_name = {result.name: result for result in ranking}
@@ -126,7 +124,7 @@ def _titled(ax: Axes, found: evidence.Evidence) -> Figure:
         lines.append(" vs ".join(map(str, found.pair.classes)))
     if not found.all_rows:
         lines.append(f"a sample of {len(found.values):,} of the {found.pair.rows:,} rows")
-    lettering.write(ax.title, *lines)
+    plot_labels.write(ax.title, *lines)
     return _figure_of(ax)
 
 

@@ -1,53 +1,6 @@
-"""A ranking as flat rows."""
+"""A ranking's tables, under the report's own name."""
 
-from typing import TYPE_CHECKING, Any
+from fmscreen.results.markup import table_html
+from fmscreen.results.tables import frame, rows
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fmscreen.ranking import Ranking
-    from fmscreen.results import Result
-
-RESULT_FIELDS = ("name", "verdict", "score", "r_min", "exact", "chance", "axes_evaluated")
-CERTIFICATE_FIELDS = ("axis", "threshold", "sign", "epsilon", "correct", "margin")
-HOLDOUT_FIELDS = ("score", "accuracy", "lower_bound")
-CONFIRMATION_FIELDS = ("accuracy", "std", "C", "ridge", "alignment")
-
-
-def rows(ranking: "Ranking") -> list[dict[str, Any]]:
-    """One flat row for each candidate, best first, all with the same keys.
-
-    Columns for pairs of classes, shots, the hold-out and confirmation appear if the run had them.
-    """
-    paired = any(len(result.pairs) > 1 for result in ranking)
-    measured = any(result.certificate and result.certificate.delta for result in ranking)
-    held_out = any(result.holdout for result in ranking)
-    recommended = ranking.recommended
-
-    def row(rank: int, result: "Result") -> dict[str, Any]:
-        cells = {"rank": rank, **_fields(result, RESULT_FIELDS)}
-        cells |= _fields(result.certificate, CERTIFICATE_FIELDS + ("delta",) * measured)
-        if paired:
-            worst = result.worst_pair
-            cells["worst_pair"] = worst and " vs ".join(map(str, worst.classes))
-            cells["worst_pair_score"] = worst and worst.score
-        if held_out:
-            cells |= _fields(result.holdout, HOLDOUT_FIELDS, "holdout_")
-        if recommended:
-            names = CONFIRMATION_FIELDS + ("holdout_accuracy",) * held_out
-            cells |= _fields(result.confirmation, names, "qsvm_")
-            cells["recommended"] = result is recommended
-        return cells | _fields(result, ("n_qubits", "sampler", "max_weight", "error"))
-
-    return [row(rank, result) for rank, result in enumerate(ranking, 1)]
-
-
-def frame(ranking: "Ranking") -> "pd.DataFrame":
-    """`rows` as a pandas DataFrame."""
-    import pandas as pd
-
-    return pd.DataFrame(rows(ranking))
-
-
-def _fields(record: object, names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
-    return {prefix + name: None if record is None else getattr(record, name) for name in names}
+__all__ = ["frame", "rows", "table_html"]

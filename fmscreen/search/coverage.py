@@ -3,11 +3,13 @@
 import math
 from fractions import Fraction
 
-from fmscreen.specs import require
+from fmscreen._base.public import public
+from fmscreen._base.specs import require
 
 MOST_TERMS = 10**6
 
 
+@public()
 def coverage_probability(p: float, t: int, d: int) -> float:
     """Theorem 3, exactly: the chance that t distinct axes of d include one of the best p * d."""
     _check(p, t)
@@ -22,12 +24,14 @@ def coverage_probability(p: float, t: int, d: int) -> float:
     return -math.expm1(math.fsum(math.log1p(-(many / (d - i))) for i in range(few)))
 
 
+@public()
 def coverage_bound(p: float, t: int) -> float:
     """Theorem 3's lower bound on that chance, for any d: 1 - (1 - p) ** t."""
     _check(p, t)
     return float(t > 0) if p == 1 else -math.expm1(t * math.log1p(-p))
 
 
+@public()
 def sample_size(p: float, delta: float) -> int:
     """Corollary 1: enough axes to meet one of the best share p, with probability 1 - delta."""
     require(0 < p <= 1, "p", p, "above 0 and at most 1")

@@ -1,47 +1,26 @@
-"""Two-class tasks, and the scorers that say how good a threshold is on one."""
+"""Scorers say how good a threshold is on a task. The host checks all that they return."""
 
-import itertools
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fmscreen.arrays import Flags, Floats, Indices
+from fmscreen._base.arrays import Flags, Floats, read_only
+from fmscreen._base.contracts import misspelling, returned
+from fmscreen._base.errors import FmscreenError, PluginError
+from fmscreen._base.faults import Named
+from fmscreen._base.public import public
 from fmscreen.cuts import best_cuts
-from fmscreen.errors import InputError, suggest
-from fmscreen.objective import Objective
+from fmscreen.data.labels import Task
+from fmscreen.kernels.objective import Objective
 
-MAX_CLASSES = 30
-
-
-@dataclass(frozen=True)
-class Task:
-    """Two classes to tell apart. Each array has one entry for each of the task's rows."""
-
-    positive: Flags
-    weights: Floats  # sample weights; in a pair of a multiclass problem, balanced between classes
-    classes: tuple[Any, Any] = (False, True)  # the negative and the positive label
-    rows: Indices | None = None  # which rows of X take part; None for all
-
-    @property
-    def class_sizes(self) -> list[int]:
-        """The rows in the smaller class, and in the larger."""
-        positives = int(np.count_nonzero(self.positive))
-        return sorted((positives, len(self.positive) - positives))
-
-    def balanced_weights(self) -> Floats:
-        """`weights`, rescaled so that the two classes weigh the same."""
-        weights, largest = self.weights, self.weights.max()
-        if largest > 2**20 or (weights % 1).any():  # whole numbers stay whole, so ties stay exact
-            weights = weights / largest
-        totals = np.bincount(self.positive, weights, 2)
-        if math.isclose(*totals, rel_tol=1e-13):
-            return self.weights
-        return weights * np.where(self.positive, *totals)
+SCORE_TOLERANCE = 1e-9
+CHANCE_LEVEL = 0.01
+_LOPSIDED = Task(np.array([True, False, False, False]), np.ones(4))
 
 
+@public()
 class Scorer:
     """An objective on the rows that a threshold gets right. Higher is better, and 1 is perfect.
 
@@ -73,125 +52,88 @@ class Scorer:
         return None
 
 
-def as_labels(y: Any, n_rows: int) -> np.ndarray:
-    """`y` as one label for each row."""
-    try:
-        labels = np.asarray(y)
-    except ValueError:
-        raise InputError("y must hold one label a row, but its entries differ in length.") from None
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise InputError(f"y must hold one label a row, but has shape {labels.shape}.")
-    if len(labels) != n_rows:
-        raise InputError(f"X has {n_rows} rows, but y has {len(labels)} labels.")
-    if labels.dtype.kind == "O" or (labels.dtype.kind == "U" and not hasattr(y, "dtype")):
-        missing = np.array([_is_missing(label) for label in np.asarray(y, object).ravel()])
-    else:
-        missing = ~np.isfinite(labels) if labels.dtype.kind == "f" else labels != labels
-    if missing.any():
-        raise InputError(f"y is missing, NaN or infinite at row {missing.argmax()}; drop that row.")
-    return labels
+class CheckedScorer(Named[Scorer]):
+    """A scorer whose answers are checked, and whose faults name it."""
 
+    @classmethod
+    def of(cls, named: Named[object]) -> "CheckedScorer":
+        if not isinstance(named.value, Scorer):
+            raise TypeError(named.says("must subclass fmscreen.Scorer."))
+        return cls(**vars(named))
 
-def _is_missing(label: Any) -> bool:
-    equal = label == label  # pandas' NA gives NA
-    return label is None or not isinstance(equal, bool | np.bool_) or not equal
-
-
-def encode_labels(labels: np.ndarray) -> tuple[list[Any], Indices]:
-    """The sorted classes as plain Python values, and each row's place among them."""
-    if labels.dtype.kind in "biuf":  # two classes, the usual case, need no sort
-        low, high = labels.min(), labels.max()
-        later = labels == high
-        if low != high and np.count_nonzero(later) + np.count_nonzero(labels == low) == len(labels):
-            return [low.item(), high.item()], later.astype(np.intp)
-    try:
-        classes = np.unique(labels)
-    except TypeError:
-        raise InputError(
-            "y mixes labels that cannot be sorted, such as numbers and text."
-        ) from None
-    plain = [c.item() if isinstance(c, np.generic) else c for c in classes.tolist()]
-    return plain, np.searchsorted(classes, labels)
-
-
-def tasks_of(labels: np.ndarray, sample_weight: Any = None, positive: Any = None) -> list[Task]:
-    """One task for two classes, or for `positive` against the rest; otherwise one for each pair."""
-    classes, codes = encode_labels(labels)
-    weights = _as_weights(sample_weight, len(labels))
-    if len(classes) < 2:
-        raise InputError(f"y has only one class, {classes[0]!r}; screening needs two.")
-    if len(classes) > 2:
-        _refuse_continuous(classes, len(labels), MAX_CLASSES if positive is None else len(labels))
-    if positive is not None:
-        chosen = _find_classes(positive, classes)
-        rest = [label for code, label in enumerate(classes) if code not in chosen]
-        names = (_group_name(rest), _group_name([classes[code] for code in chosen]))
-        tasks = [Task(np.isin(codes, chosen), weights, names)]
-    elif len(classes) == 2:
-        tasks = [Task(codes == 1, weights, (classes[0], classes[1]))]
-    else:
-        tasks = []
-        for low, high in itertools.combinations(range(len(classes)), 2):
-            rows = np.flatnonzero((codes == low) | (codes == high))
-            tasks.append(
-                Task(codes[rows] == high, weights[rows], (classes[low], classes[high]), rows)
-            )
-    for task in tasks if sample_weight is not None else ():
-        for label, total in zip(
-            task.classes, np.bincount(task.positive, task.weights), strict=True
-        ):
-            if not total:
-                raise InputError(f"Class {label!r} has zero sample weight; screening needs two.")
-    if len(tasks) == 1:
-        return tasks
-    return [Task(t.positive, t.balanced_weights(), t.classes, t.rows) for t in tasks]
-
-
-def _as_weights(sample_weight: Any, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    try:
-        weights = np.asarray(sample_weight, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"sample_weight must hold one number a row: {error}") from None
-    if weights.shape != (n_rows,):
-        raise InputError(f"sample_weight must have shape ({n_rows},), not {weights.shape}.")
-    if not (np.isfinite(weights.sum()) and weights.min() >= 0):
-        raise InputError("Every sample_weight must be finite, and zero or more.")
-    return weights
-
-
-def _refuse_continuous(classes: list[Any], n_rows: int, most: int) -> None:
-    fractional = any(isinstance(label, float) and not label.is_integer() for label in classes)
-    if fractional or len(classes) > most or len(classes) > max(10, n_rows / 2):
-        raise InputError(
-            f"The target looks continuous: it has {len(classes)} different values"
-            f"{', not all whole numbers,' if fractional else ''} in {n_rows} rows. fmscreen ranks "
-            f"maps for classification, with at most {MAX_CLASSES} classes: choose another target, "
-            "or cut this one into classes."
+    @cached_property
+    def overridden(self) -> frozenset[str]:
+        methods = {name: getattr(self.value, name) for name in ("weights", "score", "cuts")}
+        return frozenset(
+            name
+            for name, method in methods.items()
+            if getattr(method, "__func__", None) is not getattr(Scorer, name)
         )
 
+    @property
+    def additive(self) -> bool:
+        """Whether its objective adds up over rows, and so runs on the pruned scan."""
+        return self.overridden <= {"weights"}
 
-def _find_classes(positive: Any, classes: list[Any]) -> list[int]:
-    """Labels may be typed as text, in any letter case."""
-    single = isinstance(positive, str) or not isinstance(positive, Iterable)
-    texts = [str(label).casefold() for label in classes]
-    chosen = set()
-    for label in [positive] if single else positive:
-        if label in classes:
-            chosen.add(classes.index(label))
-        elif (text := str(label).strip().casefold()) in texts:
-            chosen.add(texts.index(text))
-        elif f"{text}.0" in texts:
-            chosen.add(texts.index(f"{text}.0"))
-        else:
-            raise InputError(f"There is no class {label!r}. {suggest(text, map(str, classes))}")
-    if not 0 < len(chosen) < len(classes):
-        raise InputError("`positive` must name at least one class, and leave at least one out.")
-    return sorted(chosen)
+    @property
+    def balanced(self) -> bool:
+        """Whether classes count the same at any size, so that SVMs should weigh them likewise."""
+        sides = (_LOPSIDED.positive, ~_LOPSIDED.positive)
+        try:
+            return all(math.isclose(self.score(side, _LOPSIDED), 0.5) for side in sides)
+        except FmscreenError:  # it may be made for the rows of one data set
+            return False
 
+    def require_searchable(self) -> None:
+        """Refuse a scorer whose best threshold the host would not find."""
+        if self.built_in:
+            return
+        if "score" in self.overridden and "cuts" not in self.overridden:
+            raise self.fault(
+                "defines `score` but not `cuts`, so thresholds would be chosen for another "
+                "objective. Define `cuts` too or, if the objective adds up over rows, only "
+                f"`weights`. {misspelling(type(self.value), ['cuts'])}".rstrip()
+            )
+        if not self.overridden and (slip := misspelling(type(self.value), ["weights", "score"])):
+            raise self.fault(f"defines none of `weights`, `score` and `cuts`. {slip}")
 
-def _group_name(labels: list[Any]) -> Any:
-    return labels[0] if len(labels) == 1 else " or ".join(map(str, labels))
+    @property
+    def gap(self) -> float:
+        if not self.value.gap >= 0:
+            raise self.fault("must have a `gap` of zero or more.")
+        return self.value.gap
+
+    def weights(self, task: Task) -> Floats:
+        weights = self.call(lambda: np.asarray(self._answer("weights", task), float))
+        if weights.shape != task.positive.shape or not weights.min() >= 0:
+            raise self.fault("must give each row a weight of 0 or more.")
+        return weights
+
+    def score(self, counted: Flags, task: Task) -> float:
+        try:
+            score = self.call(lambda: float(self._answer("score", counted.copy(), task)))
+        except PluginError:
+            if "score" not in self.overridden:
+                self.weights(task)  # which says more about what is wrong with them
+            raise
+        if not 0 <= score <= 1 + SCORE_TOLERANCE:
+            raise self.fault(f"gave {score}; a score lies from 0 to 1.")
+        return score
+
+    def cuts(self, values: Floats, task: Task, epsilon: float) -> tuple[Floats, Floats, Floats]:
+        shared = read_only(values)  # it may be the user's X, or what the recount reads
+        cuts = self.call(lambda: np.array(self._answer("cuts", shared, task, epsilon), float))
+        if cuts.shape != (3, len(values)) or not np.isfinite(cuts).all():
+            raise self.fault(
+                "must return finite scores, thresholds and signs, one of each for each axis."
+            )
+        return cuts[0], cuts[1], np.sign(cuts[2])
+
+    def chance(self, task: Task, n_axes: int, level: float) -> float | None:
+        chance = self.call(self.value.chance, task, n_axes, level)
+        return None if chance is None else self.call(float, chance)
+
+    def _answer(self, method: str, *arguments: object) -> Any:
+        if (answer := getattr(self.value, method)(*arguments)) is None:
+            raise self.fault(f"must give an answer from `{method}`, {returned(answer)}")
+        return answer

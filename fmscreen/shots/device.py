@@ -1,18 +1,21 @@
 """What a device must do. The host groups axes, splits jobs, retries, seeds and counts."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from fmscreen.arrays import Floats
+from fmscreen._base.arrays import Floats
+from fmscreen._base.contracts import Contract
+from fmscreen._base.public import public
 from fmscreen.maps.base import FeatureMap
 
 DEFAULT_SHOTS = 4096
 _LASTING = (ValueError, TypeError, LookupError, AttributeError, NotImplementedError, MemoryError)
 
 
+@public("fmscreen.shots")
 class Run(NamedTuple):
     """One circuit: prepare this row of X, then measure qubit q along bases[q], "X", "Y" or "Z"."""
 
@@ -20,6 +23,7 @@ class Run(NamedTuple):
     bases: str
 
 
+@public("fmscreen.shots")
 class Experiment(NamedTuple):
     """A map made ready for a device.
 
@@ -29,10 +33,11 @@ class Experiment(NamedTuple):
 
     n_qubits: int
     sample: Callable[[Sequence[Run], int, int], Sequence[ArrayLike]]
-    details: Mapping[str, Any] = {}  # JSON for the result, such as the layout
+    details: Mapping[str, object] = {}  # JSON for the result, such as the layout
 
 
-class Device(ABC):
+@public()
+class Device(Contract):
     """Something that measures circuits shot by shot. Only one thread uses it at a time."""
 
     name = ""

@@ -10,15 +10,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fmscreen import parallel
-from fmscreen.arrays import Floats, Indices
-from fmscreen.errors import InputError, PluginError, TooLargeError
+from fmscreen._base import threads
+from fmscreen._base.arrays import Floats, Indices, read_only
+from fmscreen._base.contracts import returned
+from fmscreen._base.errors import InputError, TooLargeError
+from fmscreen._base.faults import Named, describe
 from fmscreen.maps.axes import PauliSpace
 from fmscreen.maps.base import FeatureMap
-from fmscreen.settings import Settings
-from fmscreen.shots.device import Device, Run
+from fmscreen.shots.device import Device, Experiment, Run
 from fmscreen.shots.grouping import group_axes
-from fmscreen.shots.measured import MeasuredSource
+from fmscreen.shots.measured import MeasuredSource, ShotOptions
 
 JOB_CIRCUITS = 1000  # a failure costs one job, so jobs stay modest where the device sets no limit
 JOB_SHOTS = 1 << 21
@@ -33,16 +34,20 @@ _registry = threading.Lock()
 class DeviceShots(MeasuredSource):
     """Axes of one request share settings. `details` counts what has been spent."""
 
-    def __init__(self, fmap: FeatureMap, X: Floats, device: Device, settings: Settings) -> None:
-        with _registry:  # by the user's object, which several calls may each have adapted
-            self._lock = _locks.setdefault(id(settings.device), threading.Lock())
+    def __init__(
+        self, fmap: FeatureMap, X: Floats, device: Named[Device], options: ShotOptions, owner: int
+    ) -> None:
+        """`owner` is the id of the user's object, which several calls may each have adapted."""
+        with _registry:
+            self._lock = _locks.setdefault(owner, threading.Lock())
         with self._lock:
-            self._experiment = experiment = device.load(fmap, X)
-        shots = settings.shots or device.default_shots
-        super().__init__(PauliSpace(experiment.n_qubits), X, shots, settings)
-        self._device, self._name = device, device.name or type(device).__name__
+            self._experiment = experiment = device.value.load(fmap, read_only(X))
+        if not isinstance(experiment, Experiment):
+            raise device.fault(f"must return an Experiment from load(), {returned(experiment)}")
+        super().__init__(PauliSpace(experiment.n_qubits), X, options)
+        self._device, self._fault = device.value, device.fault
         spent = dict.fromkeys(("circuits", "total_shots", "jobs", "retries"), 0)
-        self.details.update(experiment.details, device=self._name, **spent)
+        self.details.update(experiment.details, device=device.name, **spent)
 
     def reserve(self, n_axes: int) -> None:
         if n_axes > MAX_AXES:
@@ -92,8 +97,8 @@ class DeviceShots(MeasuredSource):
             fewest = min(map(len, outcomes))
             short_jobs += fewest < shots
             if short_jobs > MAX_SHORT_JOBS:
-                raise PluginError(
-                    f"The device {self._name!r} keeps returning too few shots: {fewest} of {shots} "
+                raise self._fault(
+                    f"keeps returning too few shots: {fewest} of {shots} "
                     "in its last job. Ask for fewer `shots`, or check its settings."
                 )
             for run, bits in zip(asked, outcomes, strict=True):
@@ -106,7 +111,7 @@ class DeviceShots(MeasuredSource):
         while True:
             try:
                 with self._lock:
-                    parallel.checkpoint()
+                    threads.checkpoint()
                     given = list(self._experiment.sample(runs, shots, seed))
                 break
             except InputError:
@@ -114,17 +119,15 @@ class DeviceShots(MeasuredSource):
             except Exception as error:
                 wait = next(waits, None) if self._device.may_pass(error) else None
                 if wait is None:
-                    raise PluginError(
-                        f"The device {self._name!r} failed, after {self.details['jobs']} finished "
+                    raise self._fault(
+                        f"failed, after {self.details['jobs']} finished "
                         f"jobs and {self.details['retries']} retries: "
-                        f"{type(error).__name__}: {error}"
+                        f"{describe(error)}"
                     ) from error
             self.details["retries"] += 1
             time.sleep(wait)
         if len(given) != len(runs):
-            raise PluginError(
-                f"The device {self._name!r} returned {len(given)} results for {len(runs)} circuits."
-            )
+            raise self._fault(f"returned {len(given)} results for {len(runs)} circuits.")
         outcomes = list(map(self._checked_bits, given))
         self.details["jobs"] += 1
         self.details["total_shots"] += sum(map(len, outcomes))
@@ -133,8 +136,8 @@ class DeviceShots(MeasuredSource):
     def _checked_bits(self, given: ArrayLike) -> np.ndarray:
         bits = np.asarray(given)
         if bits.shape[1:] != (self.space.n_qubits,) or not ((bits == 0) | (bits == 1)).all():
-            raise PluginError(
-                f"The device {self._name!r} must return 0 or 1 for each shot and each of "
+            raise self._fault(
+                f"must return 0 or 1 for each shot and each of "
                 f"{self.space.n_qubits} qubits, but returned {bits.dtype} of shape {bits.shape}."
             )
         return bits.astype(np.uint8, copy=False)

@@ -3,20 +3,27 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from fmscreen import parallel
-from fmscreen.arrays import Floats, Indices
-from fmscreen.errors import InputError, PluginError, TooLargeError
+from fmscreen._base import threads
+from fmscreen._base.arrays import Floats, Indices
+from fmscreen._base.errors import InputError, PluginError, TooLargeError
 from fmscreen.maps.axes import PauliSpace
-from fmscreen.maps.base import FeatureMap
+from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.maps.sources import Source
-from fmscreen.settings import Settings
 
 DEFAULT_BUDGET = 300  # axes for `auto`: every one of weight 1 or 2 on 8 qubits, and some more
 BYTES_PER_AXIS = 120  # its entry in the index of measured axes
 DECIMALS = 12
+
+
+class ShotOptions(NamedTuple):
+    shots: int  # for each circuit
+    delta: float  # the chance that any value is off by more than the radius
+    seed: int
+    memory: int
 
 
 def confidence_radius(n_values: int, shots: int, delta: float) -> float:
@@ -35,11 +42,11 @@ class MeasuredSource(Source):
     delta: float
     default_budget = DEFAULT_BUDGET
 
-    def __init__(self, space: PauliSpace, X: Floats, shots: int, settings: Settings) -> None:
+    def __init__(self, space: PauliSpace, X: Floats, options: ShotOptions) -> None:
         super().__init__(space, len(X))
-        self.shots, self.delta, self._memory = shots, settings.delta, settings.memory
-        self.rng = np.random.default_rng([settings.random_state, *X.shape])
-        self.details = {"shots": shots}
+        self.shots, self.delta, self._memory = options.shots, options.delta, options.memory
+        self.rng = np.random.default_rng([options.seed, *X.shape])
+        self.details = {"shots": self.shots}
         self._places: dict[int, int] = {}  # of each measured axis in `_odd`
 
     @abstractmethod
@@ -87,15 +94,15 @@ class SimulatedShots(MeasuredSource):
     bound needs. Only the correlation between axes that would share a setting is left out.
     """
 
-    def __init__(self, fmap: FeatureMap, X: Floats, shots: int, settings: Settings) -> None:
-        self._exact = exact = fmap.source(X, settings.memory)
+    def __init__(self, fmap: FeatureMap, X: Floats, options: ShotOptions) -> None:
+        self._exact = exact = checked_source(fmap, X, options.memory)
         if not isinstance(exact.space, PauliSpace):
             raise InputError(
                 f"The map {fmap.name!r} has no qubits to measure. Leave out `shots`, or this map."
             )
         if exact.delta is not None:
             raise InputError(f"The map {fmap.name!r} takes its own shots. Leave out `shots`.")
-        super().__init__(exact.space, X, shots, settings)
+        super().__init__(exact.space, X, options)
         self.cheap_weight = exact.cheap_weight  # of a light-cone source
 
     def reserve(self, n_axes: int) -> None:
@@ -114,7 +121,7 @@ class SimulatedShots(MeasuredSource):
         return self._exact.list_seconds(n_axes) + 10 * super().list_seconds(n_axes)
 
     def measure(self, axes: Sequence[int]) -> Indices:
-        parallel.checkpoint()
+        threads.checkpoint()
         # Rounded, since a draw's path through the random stream turns on which side of 1/2, or of
         # 0, a chance lies: round-off must not decide that.
         chances = np.round((1 - self._exact.checked_values(axes)) / 2, DECIMALS).clip(0, 1)

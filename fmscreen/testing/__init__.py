@@ -1,9 +1,17 @@
 """The plugin contract as checks. Each function returns what to mend; an empty list is a pass."""
 
+from fmscreen.testing.exporters import check_exporter
 from fmscreen.testing.findings import Finding
 from fmscreen.testing.maps import check_feature_map
 from fmscreen.testing.plugins import check_plugin
 from fmscreen.testing.samplers import check_sampler
 from fmscreen.testing.scorers import check_scorer
 
-__all__ = ["Finding", "check_feature_map", "check_plugin", "check_sampler", "check_scorer"]
+__all__ = [
+    "Finding",
+    "check_exporter",
+    "check_feature_map",
+    "check_plugin",
+    "check_sampler",
+    "check_scorer",
+]

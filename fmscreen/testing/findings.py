@@ -5,17 +5,23 @@ import io
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 import cloudpickle
 import numpy as np
 
-from fmscreen.arrays import Flags, Floats
-from fmscreen.errors import InputError, PluginError
+from fmscreen._base.arrays import Flags, Floats
+from fmscreen._base.contracts import misspelling
+from fmscreen._base.errors import FmscreenError, PluginError
+from fmscreen._base.faults import describe
+from fmscreen._base.public import public
 
 ROWS = 24
 
+T = TypeVar("T")
 
+
+@public("fmscreen.testing")
 @dataclass(frozen=True)
 class Finding:
     """One breach of the contract. The message says what to mend."""
@@ -41,8 +47,7 @@ def run_checks(subject: str, checks: Mapping[str, Callable[[], object]]) -> list
             with contextlib.redirect_stdout(printed):
                 run()
         except (Exception, SystemExit) as error:
-            known = isinstance(error, InputError | PluginError)
-            message = str(error) if known else f"It raised {type(error).__name__}: {error}"
+            message = "It raised " * (not isinstance(error, FmscreenError)) + describe(error)
             findings.append(Finding(subject, check, message))
             if place == 0:
                 break
@@ -52,7 +57,19 @@ def run_checks(subject: str, checks: Mapping[str, Callable[[], object]]) -> list
     return findings
 
 
-def shipped(thing: Any) -> Any:
+def demand_spelling(thing: object, optional: list[str]) -> None:
+    """A misspelt optional method is never called, and nothing else would show it."""
+    slip = misspelling(type(thing), optional)
+    demand(not slip, slip)
+
+
+def name_of(given: object) -> str:
+    if isinstance(given, str):
+        return given
+    return getattr(given, "name", "") or getattr(given, "__name__", type(given).__name__)
+
+
+def shipped(thing: T) -> T:
     """A copy as another process would get it."""
     try:
         return pickle.loads(cloudpickle.dumps(thing))

@@ -2,21 +2,21 @@
 
 import functools
 import itertools
-from typing import Any
 
 import numpy as np
 
-from fmscreen.arrays import Floats
-from fmscreen.hosting.candidates import feature_map
-from fmscreen.hosting.host import Host, default_host
+from fmscreen._base.arrays import Floats
+from fmscreen.api.calls import min_accuracy
+from fmscreen.host.host import Host, default_host
 from fmscreen.maps.axes import PauliSpace
-from fmscreen.maps.base import FeatureMap, StateMap
-from fmscreen.screening import min_accuracy
+from fmscreen.maps.base import FeatureMap, StateMap, checked_source
+from fmscreen.run.candidates import feature_map
 from fmscreen.testing.findings import (
     ROWS,
     Finding,
     demand,
     every_cut,
+    name_of,
     run_checks,
     sample_labels,
     sample_rows,
@@ -31,35 +31,34 @@ ORDER = (
 )
 
 
-def check_feature_map(fmap: Any, host: Host | None = None) -> list[Finding]:
+def check_feature_map(fmap: object, host: Host | None = None) -> list[Finding]:
     """Check whatever `feature_map` takes.
 
     If the map has `reference(row, axis) -> float`, giving the expectation of an axis such as
     "X0 Z2" by its own library, the values and the qubit order are checked against that.
     """
-    trial = _Trial(fmap, host or default_host())
-    name = fmap if isinstance(fmap, str) else getattr(fmap, "name", "") or type(fmap).__name__
+    kit = _MapChecks(fmap, host or default_host())
     checks = {
-        "shapes": trial.shapes,
-        "qubit order": trial.qubit_order,
-        "seeding": trial.seeding,
-        "rows": trial.rows,
-        "ties": trial.ties,
-        "scan": trial.scan,
-        "pickling": trial.pickling,
+        "shapes": kit.shapes,
+        "qubit order": kit.qubit_order,
+        "seeding": kit.seeding,
+        "rows": kit.rows,
+        "ties": kit.ties,
+        "scan": kit.scan,
+        "pickling": kit.pickling,
     }
-    return run_checks(f"feature map {name!r}", checks)
+    return run_checks(f"feature map {name_of(fmap)!r}", checks)
 
 
-class _Trial:
-    def __init__(self, given: Any, host: Host) -> None:
+class _MapChecks:
+    def __init__(self, given: object, host: Host) -> None:
         self.make = functools.partial(feature_map, given, host)
 
     def shapes(self) -> None:
         self.fmap = fmap = self.make()
         width = fmap.n_features or fmap.features_for(QUBITS) or QUBITS
         self.X = X = sample_rows(width)
-        source = fmap.source(X)
+        source = checked_source(fmap, X)
         demand(source.n_rows == ROWS, f"Its source has {source.n_rows} rows, and X has {ROWS}.")
         self.space = source.space
         self.axes = list(next(self.space.blocks(MOST_AXES)))
@@ -68,8 +67,6 @@ class _Trial:
         self.tolerance = 2 * source.epsilon
         demand(np.isfinite(self.values).all(), "Its values are NaN or infinite on rows in (0, 1).")
         demand(self.tolerance >= 0, "Its epsilon must be zero or more.")
-        unchanged = np.array_equal(X, sample_rows(width))
-        demand(unchanged, "It writes to X, which other maps share. Work on a copy.")
 
     def same(self, fmap: FeatureMap, X: Floats, expected: Floats) -> bool:
         return np.allclose(fmap.expectations(X, self.axes), expected, 0, self.tolerance)

@@ -4,19 +4,20 @@ import functools
 import os
 from pathlib import Path
 
-import numpy as np
-
-from fmscreen.errors import InputError, PluginError, suggest
-from fmscreen.hosting.candidates import feature_map
-from fmscreen.hosting.host import Entry, Host, default_host
-from fmscreen.maps.base import FeatureMap
-from fmscreen.testing.findings import Finding, demand, run_checks, sample_rows
-from fmscreen.testing.maps import ORDER, QUBITS, check_feature_map
+from fmscreen._base.errors import InputError, PluginError, suggest
+from fmscreen.host.host import Host, default_host
+from fmscreen.testing.exporters import check_exporter
+from fmscreen.testing.findings import Finding, demand, run_checks
+from fmscreen.testing.maps import check_feature_map
 from fmscreen.testing.samplers import check_sampler
 from fmscreen.testing.scorers import check_scorer
 
-CHECKS = {"feature map": check_feature_map, "sampler": check_sampler, "scorer": check_scorer}
-EXPORTED = "reupload:reps=2"  # no two of its qubits are alike
+CHECKS = {
+    "feature map": check_feature_map,
+    "sampler": check_sampler,
+    "scorer": check_scorer,
+    "exporter": check_exporter,
+}
 
 
 def check_plugin(name: str | Path, host: Host | None = None) -> list[Finding]:
@@ -30,17 +31,33 @@ def check_plugin(name: str | Path, host: Host | None = None) -> list[Finding]:
             known = [*host.plugins, *host.failed]
             raise InputError(f"There is no plugin {name!r}. {suggest(name, known)}")
         try:
-            host = Host([*host.given, name], host.installed)
+            host = _with_file(host, name)
         except PluginError as error:
             return [Finding(subject, "loading", str(error))]
 
     findings = run_checks(subject, {"adapting": functools.partial(_declines, host, name)})
     for entry in host.offered_by(name):
-        if entry.kind in CHECKS:
-            findings += CHECKS[entry.kind]((*entry.defaults, entry.name)[0], host)
-        else:
-            findings += _check_exporter(entry, host)
+        findings += CHECKS[entry.kind]((*entry.defaults, entry.name)[0], host)
     return findings
+
+
+def _with_file(host: Host, file: str) -> Host:
+    """The host with this file in the place of any other copy of it, such as the installed one."""
+    copies = [
+        name
+        for name, plugin in host.plugins.items()
+        if _module_name(Path(getattr(plugin, "__file__", None) or "")) == _module_name(Path(file))
+    ]
+    others = [
+        one
+        for one in host.given
+        if not any(one is host.plugins[name] or str(one) == name for name in copies)
+    ]
+    return Host([*others, file], host.installed, without=[*host.without, *copies])
+
+
+def _module_name(path: Path) -> str:
+    return path.resolve().parent.name if path.stem == "__init__" else path.stem
 
 
 def _declines(host: Host, name: str) -> None:
@@ -49,20 +66,3 @@ def _declines(host: Host, name: str) -> None:
             host.adapt(foreign, only=name) is None,
             f"fmscreen_adapt took {foreign!r}. Return None for whatever is not yours.",
         )
-
-
-def _check_exporter(entry: Entry, host: Host) -> list[Finding]:
-    """If a plugin can read an export back, it must be the same map, and keep the contract."""
-    original, X = feature_map(EXPORTED, host), sample_rows(QUBITS)
-    returned: list[FeatureMap] = []
-
-    def round_trip() -> None:
-        back = host.adapt(host.create("exporter", entry.name).export(original, QUBITS))
-        if isinstance(back, FeatureMap):
-            axes = range(4**QUBITS)
-            same = np.allclose(back.expectations(X, axes), original.expectations(X, axes))
-            demand(same, f"{EXPORTED!r} changed on its way out and back. {ORDER}")
-            returned.append(back)
-
-    findings = run_checks(f"exporter {entry.name!r}", {"round trip": round_trip})
-    return findings + [finding for back in returned for finding in check_feature_map(back, host)]

@@ -1,21 +1,26 @@
 """The contract of a sampler."""
 
-from typing import Any
+import contextlib
 
 import numpy as np
 
-from fmscreen.errors import InputError
-from fmscreen.hosting.host import Host
+from fmscreen._base.errors import InputError
+from fmscreen._base.faults import Named
+from fmscreen.data.labels import Task
+from fmscreen.host.host import Host, default_host
 from fmscreen.maps.axes import AxisSpace, PauliSpace
 from fmscreen.maps.sources import MatrixSource
-from fmscreen.search.driver import Search
-from fmscreen.search.judging import Judge
-from fmscreen.search.scoring import Scorer, Task
-from fmscreen.settings import Settings
+from fmscreen.search.driver import MAX_IDLE, Search
+from fmscreen.search.leaderboard import Leaderboard
+from fmscreen.search.ledger import Ledger
+from fmscreen.search.sampling import Sampler, checked_sampler
+from fmscreen.search.scoring import CheckedScorer, Scorer
 from fmscreen.testing.findings import (
     ROWS,
     Finding,
     demand,
+    demand_spelling,
+    name_of,
     run_checks,
     sample_labels,
     sample_rows,
@@ -25,36 +30,36 @@ from fmscreen.testing.findings import (
 SPACE = PauliSpace(6)
 
 
-def check_sampler(sampler: Any, host: Host | None = None) -> list[Finding]:
+def check_sampler(sampler: object, host: Host | None = None) -> list[Finding]:
     """Check a spec or an object with `propose`."""
-    trial = _Trial(sampler, host)
+    kit = _SamplerChecks(sampler, host or default_host())
     checks = {
-        "proposals": trial.proposals,
-        "range": trial.range,
-        "seeding": trial.seeding,
-        "plan": trial.plan,
-        "ties": trial.ties,
-        "pickling": trial.pickling,
+        "proposals": kit.proposals,
+        "range": kit.range,
+        "seeding": kit.seeding,
+        "plan": kit.plan,
+        "ties": kit.ties,
+        "spelling": lambda: demand_spelling(kit.sampler.value, ["plan"]),
+        "pickling": kit.pickling,
     }
-    return run_checks(f"sampler {trial.name!r}", checks)
+    return run_checks(f"sampler {name_of(sampler)!r}", checks)
 
 
 def _listed(search: Search) -> list[int]:
-    return list(search.job.scores)
+    return list(search.ledger.scores)
 
 
-def _covered(search: Search) -> tuple[list[int], int, set[int]]:
-    return _listed(search), search.job.swept_weight, search.job.swept_masks
+def _covered(search: Search) -> tuple[list[int], int, frozenset[int]]:
+    return _listed(search), search.ledger.swept_weight, search.ledger.swept_masks
 
 
-class _Trial:
-    def __init__(self, given: Any, host: Host | None) -> None:
+class _SamplerChecks:
+    def __init__(self, given: object, host: Host) -> None:
         self.given, self.host = given, host
-        self.name = given if isinstance(given, str) else type(given).__name__
 
     def run(
         self,
-        sampler: Any = None,
+        sampler: Named[Sampler] | None = None,
         space: AxisSpace = SPACE,
         labels: int = 0,
         max_weight: int | None = None,
@@ -62,29 +67,26 @@ class _Trial:
     ) -> Search:
         matrix = np.zeros((ROWS, space.size)) if tied else sample_rows(space.size)
         source, task = MatrixSource(space, matrix), Task(sample_labels(labels), np.ones(ROWS))
-        search = Search(source, sampler or self.sampler, self.name, 0, max_weight)
-        search.run(Judge(source, task, Scorer(), "accuracy", 1), 1)
+        search = Search(Ledger(source, 0, max_weight), sampler or self.sampler)
+        search.run(Leaderboard(source, task, CheckedScorer(Scorer(), "scorer", "accuracy")))
         return search
 
     def proposals(self) -> None:
-        self.sampler = Settings(sampler=self.given, host=self.host).made_sampler
+        self.sampler = checked_sampler(self.host.named("sampler", self.given))
         self.first = self.run()
-        demand(self.first.job.evaluated, "It proposed nothing. Yield a list of axis indices.")
-        self.demand_clean(self.first)
-
-    def demand_clean(self, search: Search) -> None:
-        remedy = "Skip axes for which job.seen(axis) is true, and return when none are left."
-        demand(not search.notes, " ".join([*search.notes, remedy]))
+        demand(self.first.ledger.evaluated, "It proposed nothing. Yield a list of axis indices.")
+        demand(
+            not self.first.stuck,  # a walk may revisit axes, as long as it moves
+            f"It made the same proposal, with no new axis, {MAX_IDLE:,} times in a row. Skip axes "
+            "for which job.seen(axis) is true, and return when none are left.",
+        )
 
     def range(self) -> None:
         """One qubit, a weight limit, and axes that are not Pauli strings, which it may refuse."""
-        self.demand_clean(self.run(space=PauliSpace(1)))
-        self.demand_clean(self.run(max_weight=1))
-        try:
-            plain = self.run(space=AxisSpace(5, "column"))
-        except InputError:
-            return
-        self.demand_clean(plain)
+        self.run(space=PauliSpace(1))
+        self.run(max_weight=1)
+        with contextlib.suppress(InputError):
+            self.run(space=AxisSpace(5, "column"))
 
     def seeding(self) -> None:
         demand(
@@ -106,7 +108,7 @@ class _Trial:
 
     def ties(self) -> None:
         """No axis beats the constant one, so job.leaders stays empty."""
-        self.demand_clean(self.run(tied=True))
+        self.run(tied=True)
 
     def pickling(self) -> None:
         demand(

@@ -1,21 +1,21 @@
 """The contract of a scorer."""
 
-from typing import Any
-
 import numpy as np
 
-from fmscreen.arrays import Flags, Floats
-from fmscreen.hosting.host import Host
+from fmscreen._base.arrays import Flags, Floats
+from fmscreen.data.labels import Task
+from fmscreen.host.host import Host, default_host
 from fmscreen.maps.axes import AxisSpace
 from fmscreen.maps.sources import MatrixSource
-from fmscreen.search.judging import SCORE_TOLERANCE, Judge
-from fmscreen.search.scoring import Scorer, Task
-from fmscreen.settings import Settings
+from fmscreen.search.leaderboard import Leaderboard
+from fmscreen.search.scoring import SCORE_TOLERANCE, CheckedScorer
 from fmscreen.testing.findings import (
     ROWS,
     Finding,
     demand,
+    demand_spelling,
     every_cut,
+    name_of,
     run_checks,
     sample_labels,
     sample_rows,
@@ -27,47 +27,48 @@ CHANCE_LEVEL = 0.05
 CHANCE_AXES = 2000
 
 
-def check_scorer(scorer: Any, host: Host | None = None) -> list[Finding]:
+def check_scorer(scorer: object, host: Host | None = None) -> list[Finding]:
     """Check a spec or a `Scorer`."""
-    trial = _Trial(scorer, host)
+    kit = _ScorerChecks(scorer, host or default_host())
     checks = {
-        "shapes": trial.shapes,
-        "best cut": lambda: trial.best_cut(sample_rows(AXES)),
-        "ties": trial.ties,
-        "seeding": trial.seeding,
-        "chance": trial.chance,
-        "pickling": trial.pickling,
+        "shapes": kit.shapes,
+        "best cut": lambda: kit.best_cut(sample_rows(AXES)),
+        "ties": kit.ties,
+        "seeding": kit.seeding,
+        "chance": kit.chance,
+        "spelling": lambda: demand_spelling(kit.scorer.value, ["chance"]),
+        "pickling": kit.pickling,
     }
-    return run_checks(f"scorer {trial.name!r}", checks)
+    return run_checks(f"scorer {name_of(scorer)!r}", checks)
 
 
-class _Trial:
-    def __init__(self, given: Any, host: Host | None) -> None:
+class _ScorerChecks:
+    def __init__(self, given: object, host: Host) -> None:
         self.given, self.host = given, host
-        self.name = given if isinstance(given, str) else type(given).__name__
 
-    def judge(
-        self, matrix: Floats, positive: Flags | None = None, scorer: Scorer | None = None
-    ) -> Judge:
+    def board(
+        self, matrix: Floats, positive: Flags | None = None, scorer: CheckedScorer | None = None
+    ) -> Leaderboard:
         task = Task(sample_labels() if positive is None else positive, np.ones(ROWS))
         source = MatrixSource(AxisSpace(matrix.shape[1]), matrix)
-        return Judge(source, task, scorer or self.scorer, self.name, 1)
+        return Leaderboard(source, task, scorer or self.scorer)
 
-    def scores(self, scorer: Scorer | None = None, n_axes: int = AXES) -> Floats:
-        return self.judge(sample_rows(n_axes), scorer=scorer).score_axes(range(n_axes))
+    def scores(self, scorer: CheckedScorer | None = None, n_axes: int = AXES) -> Floats:
+        return self.board(sample_rows(n_axes), scorer=scorer).score_axes(range(n_axes))
 
     def shapes(self) -> None:
-        self.scorer = Settings(scorer=self.given, host=self.host).made_scorer
+        self.scorer = CheckedScorer.of(self.host.named("scorer", self.given))
+        self.scorer.require_searchable()
         self.first = self.scores()
 
     def best_cut(self, matrix: Floats, positive: Flags | None = None) -> None:
         """Each axis's claim survives the recount, and no threshold does better."""
         for values in matrix.T:
-            judge = self.judge(values[:, None], positive)
-            judge.score_axes([0])
-            claimed = judge.certify()[1]
-            cuts = every_cut(values, judge.task.positive, judge.epsilon + self.scorer.gap)
-            best = max(map(judge.score, cuts))
+            board = self.board(values[:, None], positive)
+            board.score_axes([0])
+            claimed = board.certify()[1]
+            cuts = every_cut(values, board.task.positive, board.epsilon + self.scorer.gap)
+            best = max(self.scorer.score(counted, board.task) for counted in cuts)
             demand(
                 claimed >= best - SCORE_TOLERANCE,
                 f"It finds {claimed:.6g} on an axis where a threshold scores {best:.6g}, so a good "
@@ -87,7 +88,7 @@ class _Trial:
         )
 
     def chance(self) -> None:
-        chance = self.judge(sample_rows(1)).chance(1, CHANCE_LEVEL)
+        chance = self.scorer.chance(self.board(sample_rows(1)).task, 1, CHANCE_LEVEL)
         if chance is not None:
             share = np.mean(self.scores(n_axes=CHANCE_AXES) >= chance - SCORE_TOLERANCE)
             demand(

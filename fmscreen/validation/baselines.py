@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmscreen.arrays import Floats
+from fmscreen._base.arrays import Floats
+from fmscreen.data import Preprocessor, Table
+from fmscreen.data.labels import Task
 from fmscreen.maps.axes import AxisSpace
 from fmscreen.maps.sources import Found, MatrixSource
-from fmscreen.results import Baseline
-from fmscreen.rows.study import Study
+from fmscreen.results.records import Baseline
+from fmscreen.run.split_data import SplitData
 from fmscreen.search import scanning
-from fmscreen.search.judging import Judge, clearances
-from fmscreen.search.scoring import Scorer, Task
+from fmscreen.search.certificates import sums_of
+from fmscreen.search.leaderboard import Leaderboard
+from fmscreen.search.scoring import CheckedScorer
 
 
-class Columns(NamedTuple):
+class EncodedColumns(NamedTuple):
     """Every feature, imputed and encoded but not reduced."""
 
     names: list[str]
@@ -23,47 +26,45 @@ class Columns(NamedTuple):
     held: Floats | None
 
 
-def columns_of(study: Study) -> Columns:
-    if not study.features.preprocess:
-        return Columns(study.data["features"], study.train.X, study.held.X if study.held else None)
-    from fmscreen.data import Preprocessor
+def columns_of(data: SplitData) -> EncodedColumns:
+    if not isinstance(data.train.X, Table):
+        held = np.asarray(data.held.X) if data.held else None
+        return EncodedColumns(data.names, data.train.X, held)
+    encoder = Preprocessor.fit(data.train.X, raw=True)
+    train, names = encoder.encode(data.train.X)
+    return EncodedColumns(names, train, encoder.encode(data.held.X)[0] if data.held else None)
 
-    encoder = Preprocessor.fit(study.train.X, raw=True)
-    train, names = encoder.encode(study.train.X)
-    return Columns(names, train, encoder.encode(study.held.X)[0] if study.held else None)
 
-
-def simple_baselines(study: Study, scorer: Scorer, scorer_name: str) -> list[Baseline]:
+def simple_baselines(data: SplitData, scorer: CheckedScorer) -> list[Baseline]:
     """Both are scored as a map is: by the same scorer, and pair by pair."""
-    names, train, held = columns_of(study)
+    names, train, held = columns_of(data)
     if scorer.gap:  # a gap is measured on the range of a Pauli axis
         low, half = train.min(axis=0), np.ptp(train, axis=0) / 2
         half[half == 0] = 1
         train, held = (train - low) / half - 1, None if held is None else (held - low) / half - 1
-    source = MatrixSource(AxisSpace(len(names)), train, epsilon=0.0)
-    judges = [Judge(source, task, scorer, scorer_name, 1) for task in study.train.tasks]
-    for judge in judges:
-        scanning.scan(judge, None, None, 1)
 
-    def mean_score(cuts: list[Found], X: Floats, tasks: list[Task]) -> float:
-        scores = (_score(cut, X, task, scorer) for cut, task in zip(cuts, tasks, strict=True))
-        return math.fsum(scores) / len(cuts)
+    def source_of(X: Floats) -> MatrixSource:
+        return MatrixSource(AxisSpace(len(names)), X, epsilon=0.0)
+
+    boards = [Leaderboard(source_of(train), task, scorer) for task in data.train.tasks]
+    for board in boards:
+        scanning.scan(board, None, None)
 
     def baseline(name: str, cuts: list[Found]) -> Baseline:
-        score, held_score = mean_score(cuts, train, study.train.tasks), None
-        if study.held and held is not None:
-            held_score = mean_score(cuts, held, study.held.tasks)
+        rules = [board.rule(cut) for board, cut in zip(boards, cuts, strict=True)]
+
+        def mean_score(X: Floats, tasks: list[Task]) -> float:
+            each = zip(rules, sums_of(source_of(X), rules, tasks), tasks, strict=True)
+            scores = (rule.count(sums, task, scorer, 0.0).score for rule, sums, task in each)
+            return math.fsum(scores) / len(tasks)
+
+        held_score = mean_score(held, data.held.tasks) if data.held and held is not None else None
         used = dict.fromkeys(names[cut.axis] for cut in cuts if cut.weight)
-        return Baseline(name, score, False, held_score, ", ".join(used))
+        return Baseline(
+            name, mean_score(train, data.train.tasks), False, held_score, ", ".join(used)
+        )
 
     return [
-        baseline("majority", [judge.constant for judge in judges]),
-        baseline("single feature", [judge.best for judge in judges]),
+        baseline("majority", [board.constant for board in boards]),
+        baseline("single feature", [board.best for board in boards]),
     ]
-
-
-def _score(cut: Found, X: Floats, task: Task, scorer: Scorer) -> float:
-    values = X[:, cut.axis] if cut.weight else np.ones(len(X))
-    own = values if task.rows is None else values[task.rows]
-    counted = clearances(own, task.positive, cut.threshold, cut.sign) > scorer.gap
-    return float(scorer.score(counted, task))

@@ -1,22 +1,23 @@
 """The plain sentences that go with a ranking: what its figures do and do not show."""
 
-from fmscreen.ranking import Ranking
-from fmscreen.results import Baseline, Result
-from fmscreen.search.evaluation import CHANCE_LEVEL, mean_chance, verdict_of
-from fmscreen.search.scoring import Scorer
+from fmscreen.results.context import Training
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Baseline, Result
+from fmscreen.results.verdicts import mean_chance, verdict_of
+from fmscreen.search.scoring import CHANCE_LEVEL
 from fmscreen.validation.holdout import RISK
 
 TIE = 1e-12
 
 
-def conclusions(ranking: Ranking, scorer: Scorer) -> list[str]:
+def conclusions(ranking: Ranking, training: Training) -> list[str]:
     best = ranking[0]
     if best.score is None:
         return []
-    notes = [_against_chance(ranking, best.score, scorer)]
+    notes = [_against_chance(ranking, best.score, training)]
     if len(best.pairs) > 1:
         notes.append(
-            f"With {len(ranking.data['classes'])} classes, a score is the mean balanced score of "
+            f"With {len(ranking.data.classes)} classes, a score is the mean balanced score of "
             f"{len(best.pairs)} pairs, each with its own axis, and R_min is the worst pair's. "
             "Neither is a bound on multiclass accuracy."
         )
@@ -24,29 +25,29 @@ def conclusions(ranking: Ranking, scorer: Scorer) -> list[str]:
         notes.append(_against_simple(best.score, simple, len(best.pairs) > 1))
     if ranking.split:
         notes.append(
-            f"{ranking.split['holdout_rows']:,} of the {ranking.data['rows']:,} rows were held out "
+            f"{ranking.split.holdout_rows:,} of the {ranking.data.rows:,} rows were held out "
             f"from preprocessing, ranking and training. With probability {1 - RISK:g} all their "
             "lower bounds hold at once, whichever map you pick."
         )
     if (recommended := ranking.recommended) is not None:
         notes += _about_recommended(recommended, ranking.baselines)
-    elif ranking.options["confirm"]:
+    elif ranking.options.confirm:
         notes.append(
             "No QSVM was trained: "
             + (
                 "no map reached the threshold. Lower it, or leave it out."
-                if ranking.options["threshold"] is not None and not ranking.kept
+                if ranking.options.threshold is not None and not ranking.kept
                 else "no map gave a kernel."
             )
         )
     return notes
 
 
-def _against_chance(ranking: Ranking, score: float, scorer: Scorer) -> str:
+def _against_chance(ranking: Ranking, score: float, training: Training) -> str:
     """The best of K candidates had K tries, so its chance level is taken at 1% / K."""
-    best, count, tasks = ranking[0], len(ranking), ranking.tasks
+    best, count, tasks = ranking[0], len(ranking), training.tasks
     level = CHANCE_LEVEL / count / len(tasks)
-    chance = mean_chance([scorer.chance(task, best.reach, level) for task in tasks])
+    chance = mean_chance([training.scorer.chance(task, best.reach, level) for task in tasks])
     subject = f"The best score, {score:.3f},"
     among = f" as the best of {count} maps" if count > 1 else ""
     if chance is None:

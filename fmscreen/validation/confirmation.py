@@ -3,18 +3,18 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fmscreen import parallel
-from fmscreen.arrays import Floats, all_finite
-from fmscreen.errors import PluginError
-from fmscreen.results import Baseline, Confirmation, Result
-from fmscreen.rows import splitting
-from fmscreen.rows.study import Rows, Study
-from fmscreen.search.evaluation import failure
-from fmscreen.settings import Settings
+from fmscreen._base import threads
+from fmscreen._base.arrays import Floats, Indices, all_finite
+from fmscreen._base.errors import PluginError
+from fmscreen._base.faults import describe
+from fmscreen.data import splitting
+from fmscreen.options import SearchOptions
+from fmscreen.results.records import Baseline, Confirmation, Result
+from fmscreen.run.split_data import Rows, SplitData
 from fmscreen.validation import qsvm
 from fmscreen.validation.baselines import columns_of
 
@@ -35,31 +35,34 @@ class _Tried(NamedTuple):
     accuracy: float
 
 
-class Trial:
-    """The rows, weights and folds that every model of one run shares."""
+class Confirmer:
+    """Trains every SVM of one run, on the same rows, weights and folds."""
 
-    def __init__(self, study: Study, settings: Settings) -> None:
-        self.study, self.settings = study, settings
-        self.rows = np.flatnonzero(study.train.weights)
+    def __init__(
+        self, data: SplitData, options: SearchOptions, balanced: bool, n_jobs: int | None = None
+    ) -> None:
+        self.data, self.options, self.balanced = data, options, balanced
+        self.jobs = threads.count_jobs(n_jobs)
+        self.rows = np.flatnonzero(data.train.weights)
         if len(self.rows) > MAX_ROWS:
-            codes = study.train.codes[self.rows]
+            codes = data.train.codes[self.rows]
             least = np.minimum(np.bincount(codes), qsvm.FOLDS)
-            self.rows = self.rows[splitting.choose(codes, MAX_ROWS, settings.random_state, least)]
-        self.codes = study.train.codes[self.rows]
-        self.weights = self._weights(study.train, self.rows)
-        self.notes = self._caveats()
+            self.rows = self.rows[splitting.choose(codes, MAX_ROWS, options.random_state, least)]
+        self.codes = data.train.codes[self.rows]
+        self.weights = self._weights(data.train, self.rows)
+        self.notes: list[str] = []
 
-    def _weights(self, part: Rows, rows: Any) -> Floats:
+    def _weights(self, part: Rows, rows: Indices | slice) -> Floats:
         weights = part.weights[rows]
-        return qsvm.balance(weights, part.codes[rows]) if self.settings.balanced else weights
+        return qsvm.balance(weights, part.codes[rows]) if self.balanced else weights
 
     def confirm(self, results: list[Result], count: int) -> list[Result]:
         """`results`, with a confirmation for at most `count`, and a note for any that failed."""
         results = list(results)
-        wanted = ("keep",) if self.settings.threshold is not None else ("keep", "unproven")
+        wanted = ("keep",) if self.options.threshold is not None else ("keep", "unproven")
         waiting = [place for place, result in enumerate(results) if result.verdict in wanted]
         size = 8 * len(self.rows) ** 2
-        roomy = count * size <= self.settings.memory // 2
+        roomy = count * size <= self.options.memory // 2
         kernels: dict[_Tried, Floats | None] = {}
         lock, n_pooled, n_tried = threading.Lock(), POOL * count if count > 1 else 1, 0
 
@@ -74,7 +77,8 @@ class Trial:
 
         def train(place: int) -> None:
             tried = next(one for one in kernels if one.place == place)
-            results[place] = self._train(results[place], kernels[tried], tried.accuracy)
+            found = self._train(results[place], kernels[tried], tried.accuracy)
+            results[place] = replace(results[place], confirmation=found)
 
         while waiting and len(kernels) < count:  # a second round only where kernels failed
             pool, waiting = waiting[:n_pooled], waiting[n_pooled:]
@@ -88,11 +92,11 @@ class Trial:
         self._for_each(train, [tried.place for tried in kernels], results)
         return results
 
-    def repeat(self, result: Result) -> Confirmation | None:
+    def repeat(self, result: Result) -> Confirmation:
         """One map's confirmation, without a shortlist."""
         kernel = self._kernel(result)
         ridge = qsvm.leave_one_out(kernel, self.codes, self.weights)[0]
-        return self._train(result, kernel, ridge).confirmation
+        return self._train(result, kernel, ridge)
 
     def _for_each(
         self, work: Callable[[int], None], places: list[int], results: list[Result]
@@ -101,33 +105,32 @@ class Trial:
             try:
                 work(place)
             except Exception as error:
-                name, notes = results[place].name, results[place].notes
-                note = f"No QSVM was trained: {failure(name, None, error).error}"
+                notes = results[place].notes
+                note = f"No QSVM was trained: {describe(error)}"
                 results[place] = replace(results[place], notes=[*notes, note])
 
         qubits = max((min(results[place].n_qubits or 0, 40) for place in places), default=0)
         footprint = len(self.rows) * (48 * len(self.rows) + (32 << qubits))
-        jobs = parallel.count_jobs(self.settings.n_jobs)
-        jobs = min(jobs, len(places), self.settings.memory // footprint)
-        parallel.for_each(lambda: guarded, places, jobs)
+        jobs = min(self.jobs, len(places), self.options.memory // footprint)
+        threads.for_each(lambda: guarded, places, jobs)
 
     def _kernel(self, result: Result) -> Floats:
         assert result.feature_map is not None
-        X = self.study.features.for_map(result.feature_map)[self.rows]
+        X = self.data.features.for_map(result.feature_map)[self.rows]
         kernel = np.asarray(result.feature_map.kernel(X), float)
         if kernel.shape != (len(X), len(X)) or not all_finite(kernel):
             raise PluginError(f"The kernel of {result.name!r} must be finite, and rows by rows.")
         return kernel
 
-    def _train(self, result: Result, kernel: Floats | None, ridge: float) -> Result:
-        fmap, study, held = result.feature_map, self.study, None
+    def _train(self, result: Result, kernel: Floats | None, ridge: float) -> Confirmation:
+        fmap, data, held = result.feature_map, self.data, None
         assert fmap is not None
         kernel = self._kernel(result) if kernel is None else kernel
-        tuning = qsvm.tune(kernel, self.codes, self.weights, self.settings.random_state)
-        if study.held and result.holdout:
-            X, other = study.features.for_map(fmap), study.features.for_map(fmap, study.held.X)
+        tuning = qsvm.tune(kernel, self.codes, self.weights, self.options.random_state)
+        if data.held and result.holdout:
+            X, other = data.features.for_map(fmap), data.features.for_map(fmap, data.held.X)
             held = self._held_accuracy(kernel, tuning.C, fmap.kernel, X[self.rows], other)
-        figures = Confirmation(
+        return Confirmation(
             accuracy=tuning.accuracy,
             std=tuning.std,
             C=tuning.C,
@@ -137,12 +140,11 @@ class Trial:
             folds=tuning.folds,
             holdout_accuracy=held,
         )
-        return replace(result, confirmation=figures)
 
     def _held_accuracy(
         self, kernel: Floats, C: float, between: Kernel, X: Floats, other: Floats
     ) -> float:
-        held = self.study.held
+        held = self.data.held
         assert held is not None
         model = qsvm.fit(kernel, self.codes, C, self.weights)
         blocks = (other[first : first + BLOCK_ROWS] for first in range(0, len(other), BLOCK_ROWS))
@@ -153,7 +155,7 @@ class Trial:
         """A linear and an RBF SVM on every feature, standardised."""
         from sklearn.metrics.pairwise import rbf_kernel
 
-        _, train, held = columns_of(self.study)
+        _, train, held = columns_of(self.data)
         unit = np.abs(train[self.rows]).max(axis=0).clip(1e-300)  # keeps the squares in range
         X = train[self.rows] / unit
         mean, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
@@ -167,11 +169,11 @@ class Trial:
         gammas, tunings = [None, *(gamma / X.shape[1] for gamma in GAMMAS)], {}
 
         def tune(gamma: float | None) -> None:
-            kernel, seed = kernel_for(gamma)(X, X), self.settings.random_state
+            kernel, seed = kernel_for(gamma)(X, X), self.options.random_state
             tunings[gamma] = qsvm.tune(kernel, self.codes, self.weights, seed)
 
-        jobs = min(len(gammas), parallel.count_jobs(self.settings.n_jobs))
-        parallel.for_each(lambda: tune, gammas, jobs)
+        jobs = min(len(gammas), self.jobs)
+        threads.for_each(lambda: tune, gammas, jobs)
         found = []
         for gamma in (None, max(gammas[1:], key=lambda gamma: tunings[gamma].accuracy)):
             tuning, between, score = tunings[gamma], kernel_for(gamma), None
@@ -182,14 +184,14 @@ class Trial:
             found.append(Baseline(name, tuning.accuracy, True, score, detail))
         return found
 
-    def _caveats(self) -> list[str]:
+    def caveats(self, measured: bool) -> list[str]:
         notes = []
-        if len(self.rows) < np.count_nonzero(self.study.train.weights):
+        if len(self.rows) < np.count_nonzero(self.data.train.weights):
             notes.append(
                 f"The SVMs were trained on a stratified sample of {len(self.rows):,} rows."
             )
-        if self.settings.balanced:
+        if self.balanced:
             notes.append("The SVMs' accuracies are balanced between the classes, as the score is.")
-        if self.settings.measured:
+        if measured:
             notes.append("The QSVMs' kernels were simulated exactly, without shots or the device.")
         return notes

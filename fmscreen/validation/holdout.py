@@ -1,21 +1,19 @@
 """Certificates on held-out rows, with a bound that holds for whichever candidate is picked."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from fmscreen.arrays import Floats
-from fmscreen.maps.axes import CONSTANT
-from fmscreen.maps.base import FeatureMap
-from fmscreen.maps.sources import Source
-from fmscreen.results import Certificate, Holdout, Pair, Result
-from fmscreen.search.evaluation import source_of
-from fmscreen.search.judging import clearances
-from fmscreen.search.scoring import Scorer, Task
-from fmscreen.settings import Settings
+from fmscreen._base import threads
+from fmscreen._base.arrays import Floats
+from fmscreen._base.faults import describe
+from fmscreen.data.labels import Task
+from fmscreen.results.records import Holdout, Pair, Result
+from fmscreen.run.evaluation import source_of
+from fmscreen.run.search_setup import SearchSetup
+from fmscreen.run.split_data import SplitData
+from fmscreen.search.certificates import Claim, sums_of
+from fmscreen.search.scoring import CheckedScorer
 
 RISK = 0.05  # that any bound of a ranking fails
 
@@ -27,32 +25,15 @@ def lower_bound(correct: int, rows: int, level: float) -> float:
     return float(betaincinv(correct, rows - correct + 1, level)) if correct else 0.0
 
 
-def axis_values(source: Source, pairs: Sequence[Pair], tasks: Sequence[Task]) -> list[Floats]:
-    """For each pair, the values of its certified axis on its own rows."""
-    axes = (pair.certificate.axis for pair in pairs)
-    indices = [None if axis == CONSTANT else source.space.parse(axis) for axis in axes]
-    distinct = sorted({index for index in indices if index is not None})
-    source.reserve(len(distinct))
-    found = dict(zip(distinct, source.checked_values(distinct), strict=True)) if distinct else {}
-    whole = (np.ones(source.n_rows) if index is None else found[index] for index in indices)
-    return [v if t.rows is None else v[t.rows] for v, t in zip(whole, tasks, strict=True)]
-
-
 def count(
-    certificate: Certificate,
-    values: Floats,
-    epsilon: float,
-    task: Task,
-    scorer: Scorer,
-    level: float,
+    claim: Claim, sums: Floats, epsilon: float, task: Task, scorer: CheckedScorer, level: float
 ) -> Holdout:
-    """One certificate on its task's held-out rows, which have these values."""
-    distances = clearances(values, task.positive, certificate.threshold, certificate.sign)
-    rows, correct = len(values), int(np.count_nonzero(distances > epsilon))
-    score = float(scorer.score(distances > epsilon + scorer.gap, task))
-    bound = lower_bound(correct, rows, level)
-    measured = None if certificate.delta is None else values.tolist()
-    return Holdout(rows, correct, correct / rows, bound, level, score, epsilon, measured)
+    """One certificate on its task's held-out rows, which have these sums."""
+    epsilon, rows = max(epsilon, claim.epsilon), len(sums)
+    correct, score, _ = claim.count(sums, task, scorer, epsilon)
+    bound, measured = lower_bound(correct, rows, level), claim.delta is not None
+    values = sums.tolist() if measured else None
+    return Holdout(rows, correct, correct / rows, bound, level, score, epsilon, values)
 
 
 def level_for(n_candidates: int, n_pairs: int) -> float:
@@ -66,24 +47,40 @@ def summary(pairs: Sequence[Pair]) -> Holdout | None:
     return worst and replace(worst, score=score)
 
 
-def with_holdout(
-    result: Result,
-    fmap: FeatureMap,
-    X: Floats,
-    tasks: list[Task],
-    settings: Settings,
-    n_candidates: int,
-) -> Result:
-    """`result`, with each certificate counted on the held-out X."""
-    fresh = copy.copy(settings)
-    fresh.random_state += 1 << 64  # shots must be independent of those that chose the axis
-    source, level = source_of(fmap, X, fresh), level_for(n_candidates, len(tasks))
-    pairs = []
-    for pair, values, task in zip(
-        result.pairs, axis_values(source, result.pairs, tasks), tasks, strict=True
-    ):
-        epsilon = max(pair.certificate.epsilon, float(source.epsilon))
-        held = count(pair.certificate, values, epsilon, task, settings.made_scorer, level)
-        pairs.append(replace(pair, holdout=held))
+def with_holdouts(
+    results: list[Result], data: SplitData, setup: SearchSetup, n_jobs: int | None
+) -> list[Result]:
+    """`results`, each counted on the held-out rows or with a note on why it could not be."""
+    results = list(results)
+    assert data.held is not None
+
+    def test(place: int) -> None:
+        result = results[place]
+        try:
+            if result.verdict != "error":
+                results[place] = with_holdout(result, data, setup, len(results))
+        except Exception as error:
+            note = f"The held-out rows failed: {describe(error)}"
+            results[place] = replace(result, notes=[*result.notes, note])
+
+    qubits = max(min(result.n_qubits or 0, 40) for result in results)
+    room = setup.options.memory // (len(data.held.codes) * 32 << qubits)
+    jobs = min(threads.count_jobs(n_jobs), len(results), room)
+    threads.for_each(lambda: test, range(len(results)), jobs)
+    return results
+
+
+def with_holdout(result: Result, data: SplitData, setup: SearchSetup, n_candidates: int) -> Result:
+    fmap, held = result.feature_map, data.held
+    assert fmap is not None and held is not None
+    # Its shots must be independent of those that chose the axis.
+    source = source_of(fmap, data.features.for_map(fmap, held.X), setup, stream=1)
+    claims = [pair.certificate for pair in result.pairs]
+    each = zip(result.pairs, sums_of(source, claims, held.tasks), held.tasks, strict=True)
+    epsilon, level = float(source.epsilon), level_for(n_candidates, len(claims))
+    pairs = [
+        replace(pair, holdout=count(pair.certificate, sums, epsilon, task, setup.scorer, level))
+        for pair, sums, task in each
+    ]
     details = result.details | ({} if source.delta is None else {"holdout": dict(source.details)})
     return replace(result, pairs=pairs, holdout=summary(pairs), details=details)

@@ -1,14 +1,18 @@
 """A support vector machine on a precomputed kernel, and closed-form measures of that kernel."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fmscreen import parallel
-from fmscreen.arrays import Floats, Indices
-from fmscreen.errors import InputError
-from fmscreen.rows import splitting
+from fmscreen._base import threads
+from fmscreen._base.arrays import Floats, Indices
+from fmscreen._base.errors import InputError
+from fmscreen.data import splitting
+
+if TYPE_CHECKING:
+    from sklearn.svm import SVC
 
 C_VALUES = (0.1, 1.0, 10.0, 100.0)
 FOLDS = 5
@@ -30,7 +34,7 @@ def balance(weights: Floats, codes: Indices) -> Floats:
     return weights / np.bincount(codes, weights)[codes]
 
 
-def tune(kernel: Floats, y: Any, weights: Floats | None = None, seed: int = 0) -> Tuning:
+def tune(kernel: Floats, y: ArrayLike, weights: Floats | None = None, seed: int = 0) -> Tuning:
     """Cross-validate each of `C_VALUES`; the lowest wins a tie. The seed and y fix the folds."""
     codes = np.unique(y, return_inverse=True)[1]
     weights = np.ones(len(codes)) if weights is None else weights
@@ -66,7 +70,7 @@ def _predictions(
     inner, outer = columns[train], columns[test]
     lightest = weights[train].min() / weights[train].mean()
     for place, C in enumerate(values):
-        parallel.checkpoint()
+        threads.checkpoint()
         model = fit(inner, codes[train], C, weights[train])
         predictions[place:] = predict(model, outer)
         if np.abs(model.dual_coef_).max() < 0.999 * C * lightest:
@@ -74,7 +78,7 @@ def _predictions(
     return predictions
 
 
-def fit(kernel: Floats, y: Any, C: float, weights: Floats | None = None) -> Any:
+def fit(kernel: Floats, y: ArrayLike, C: float, weights: Floats | None = None) -> "SVC":
     """scikit-learn's SVC. Weights must be positive; only their ratios matter."""
     import sklearn
     from sklearn.svm import SVC
@@ -84,7 +88,7 @@ def fit(kernel: Floats, y: Any, C: float, weights: Floats | None = None) -> Any:
         return SVC(C=C, kernel="precomputed", random_state=0).fit(kernel, y, relative)
 
 
-def predict(model: Any, kernel: Floats) -> np.ndarray:
+def predict(model: "SVC", kernel: Floats) -> np.ndarray:
     """`model.predict`, which for two classes is one product."""
     if len(model.classes_) > 2:
         return model.predict(kernel)

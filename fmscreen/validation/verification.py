@@ -1,31 +1,40 @@
 """Checks a saved ranking against the data. No code that the result names is ever run."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fmscreen.errors import InputError, PluginError
-from fmscreen.hosting.candidates import candidates_of, feature_map, is_file
-from fmscreen.hosting.host import Host
+from fmscreen._base.errors import InputError, PluginError
+from fmscreen._base.faults import describe
+from fmscreen._base.files import read_whole
+from fmscreen._base.plain import Json
+from fmscreen._base.public import public
+from fmscreen.data import Table
+from fmscreen.data.convert import TableLike
+from fmscreen.host.host import Host, Plugins, host_for
 from fmscreen.maps.base import FeatureMap
-from fmscreen.ranking import Ranking, parse_json
-from fmscreen.records import damaged, from_plain
-from fmscreen.results import Result
-from fmscreen.rows.study import Study
-from fmscreen.search.evaluation import failure
-from fmscreen.settings import Settings
-from fmscreen.validation.recount import Audit, SavedOptions, differences, same_labels
+from fmscreen.options import RankingOptions, Settings
+from fmscreen.results.ranking import Ranking, parse_json
+from fmscreen.results.records import Result
+from fmscreen.run.candidates import candidates_of, feature_map, is_file
+from fmscreen.run.split_data import SplitData
+from fmscreen.search.scoring import CheckedScorer, Scorer
+from fmscreen.validation.differences import differences, same_labels
+from fmscreen.validation.recount import Audit
 from fmscreen.validation.retraining import baseline_problems, confirmation_problems
+
+Saved = Ranking | Json | str | bytes | os.PathLike[str]
 
 WHOLE = "(ranking)"  # the name of a finding that concerns no one candidate
 
 
 @dataclass(frozen=True)
-class Finding:
+class CandidateCheck:
     """What `verify` found for one candidate. It is true only if it is `ok`.
 
     The status is "unverified" where the map or the scorer must be passed again, and "no claim"
@@ -47,7 +56,7 @@ class Finding:
         return f"{self.name}: {self.status}. {' '.join(self.problems)}".rstrip()
 
 
-class Findings(list[Finding]):
+class Verification(list[CandidateCheck]):
     """A finding for each candidate, and one for any fault in the rest. True if all are `ok`."""
 
     @property
@@ -58,17 +67,18 @@ class Findings(list[Finding]):
         return self.ok
 
 
+@public()
 def verify(
-    saved: Any,
-    X: Any,
-    y: Any,
-    maps: Any = None,
+    saved: Saved,
+    X: TableLike,
+    y: ArrayLike,
+    maps: object = None,
     *,
-    scorer: Any = None,
-    sample_weight: Any = None,
-    plugins: Any = (),
+    scorer: str | Scorer | None = None,
+    sample_weight: ArrayLike | None = None,
+    plugins: Plugins = (),
     host: Host | None = None,
-) -> Findings:
+) -> Verification:
     """Rebuild each map of a ranking, compute its certified axes on X and y, and count again.
 
     `saved` is a Ranking, its dict, its JSON text, or a path. Pass again, as they were passed to
@@ -76,91 +86,82 @@ def verify(
     object, `plugins` and `sample_weight`.
     """
     plain = _as_dict(saved)
-    ranking = Ranking.from_dict(plain)
-    options = from_plain(SavedOptions, ranking.options, "options")
-    if ranking.data.get("weights_digest") and sample_weight is None:
+    ranking, host = Ranking.from_dict(plain), host_for(plugins, host)
+    options = ranking.options
+    if ranking.data.weights_digest and sample_weight is None:
         raise InputError("This ranking used sample weights. Pass them again as `sample_weight`.")
-    if options.random_state < 0:
-        raise damaged("options.random_state is negative")
-    settings = Settings.of(
-        scorer=scorer or "accuracy", random_state=options.random_state, plugins=plugins, host=host
-    )
+    passed_scorer = CheckedScorer.of(host.named("scorer", scorer)) if scorer else None
     none = maps is None or (isinstance(maps, list | tuple | dict) and not maps)
-    passed = [] if none else candidates_of(maps, settings.host)
-    given = {name: fmap for name, fmap, _ in passed if fmap is not None}
+    passed = [] if none else candidates_of(maps, host)
+    given = {name: fmap for name, fmap, *_ in passed if fmap is not None}
     try:
-        study = _study(ranking, options, X, y, sample_weight)
+        data = _same_data(ranking, X, y, sample_weight)
     except InputError as error:
-        return Findings(Finding(result.name, "failed", [str(error)]) for result in ranking)
-    try:
-        if not scorer:  # only a name that a plugin registered; nothing is imported for it
-            settings = replace(settings, scorer=settings.host.create("scorer", options.scorer))
+        return Verification(CandidateCheck(r.name, "failed", [str(error)]) for r in ranking)
+    try:  # only a name that a plugin registered; nothing is imported for it
+        checked = passed_scorer or CheckedScorer.of(host.named("scorer", options.scorer))
     except (InputError, PluginError) as error:
         remedy = f"{error} Pass the scorer, or its plugin, again."
-        return Findings(Finding(result.name, "unverified", [remedy]) for result in ranking)
-    audit = Audit(study, options, settings)
-    findings = Findings()
+        return Verification(CandidateCheck(r.name, "unverified", [remedy]) for r in ranking)
+    audit, checks, listed = Audit(data, options, checked), Verification(), set[str]()
     for place, result in enumerate(ranking):
-        problems = list(_listing_problems(ranking, place, options))
-        findings.append(_check(result, problems, ranking, audit, given, settings.host))
-    findings += (
-        Finding(name, "failed", ["It was screened, but is missing from the candidates."])
-        for name in sorted(options.maps.keys() - {result.name for result in ranking})
+        problems = list(_listing_problems(ranking, place, listed))
+        checks.append(_check(result, problems, ranking, audit, given, host))
+        listed.add(result.name)
+    checks += (
+        CandidateCheck(name, "failed", ["It was screened, but is missing from the candidates."])
+        for name in sorted(options.maps.keys() - listed)
     )
     if problems := list(_whole_problems(plain, ranking, audit)):
-        findings.append(Finding(WHOLE, "failed", problems))
-    return findings
+        checks.append(CandidateCheck(WHOLE, "failed", problems))
+    return checks
 
 
-def _as_dict(saved: Any) -> Mapping[str, Any]:
+def _as_dict(saved: Saved) -> Json:
     if isinstance(saved, Ranking):
         return saved.to_dict()
     if isinstance(saved, os.PathLike) or (isinstance(saved, str) and "{" not in saved[:20]):
-        try:
-            saved = Path(saved).expanduser().read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot read {str(saved)[:200]!r}: {error.strerror}.") from None
+        saved = read_whole(saved)
     return parse_json(saved) if isinstance(saved, str | bytes) else saved
 
 
-def _study(ranking: Ranking, options: SavedOptions, X: Any, y: Any, sample_weight: Any) -> Study:
+def _same_data(
+    ranking: Ranking, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None
+) -> SplitData:
     """The run's rows, split and prepared afresh. Raises unless they are the rows of the run."""
-    if not options.preprocess and hasattr(X, "left_out"):  # a Table, for a run on an array
+    options = ranking.options
+    if not options.preprocess and isinstance(X, Table):  # for a run on an array
         X = np.column_stack([column.values for column in X.columns])
-    study = Study(
-        X,
-        y,
-        preprocess=options.preprocess,
-        qubits=options.qubits,
-        raw=options.raw,
-        holdout=options.holdout,
+    settings = Settings(
+        **vars(options.only(RankingOptions)),
         random_state=options.random_state,
-        sample_weight=sample_weight,
         positive=options.positive,
+        sample_weight=sample_weight,
     )
-    now, then = study.data, ranking.data
-    shapes = [(one["rows"], len(one["features"]), len(one["classes"])) for one in (then, now)]
+    data = SplitData(X, y, settings)
+    now, then = data.summary, ranking.data
+    shapes = [(one.rows, len(one.features), len(one.classes)) for one in (then, now)]
     if shapes[0] != shapes[1]:
         words = ["{:,} rows, {:,} features and {} classes".format(*shape) for shape in shapes]
         raise InputError(f"The data differs: the run had {words[0]}, and this has {words[1]}.")
-    if now["digest"] != then.get("digest"):
+    if now.digest != then.digest:
         raise InputError("The data differs from the run's, in a value, a label or the rows' order.")
-    if not same_labels(now["classes"], then["classes"]):
+    if not same_labels(now.classes, then.classes):
         raise InputError("The classes that the result lists are not those of the data.")
-    if now["weights_digest"] != then.get("weights_digest"):
+    if now.weights_digest != then.weights_digest:
         raise InputError("The sample weights differ from the run's.")
-    if study.split != ranking.split:
+    if data.split != ranking.split:
         raise InputError("The held-out rows are not those that the seed and the fraction give.")
-    return study
+    return data
 
 
-def _listing_problems(ranking: Ranking, place: int, options: SavedOptions) -> Iterator[str]:
-    result = ranking[place]
+def _listing_problems(ranking: Ranking, place: int, listed: set[str]) -> Iterator[str]:
+    result, options = ranking[place], ranking.options
     if result.name not in options.maps:
         yield "No map of this name was screened."
     elif options.maps[result.name] != result.spec:
         yield f"Its spec is {result.spec!r}, but {options.maps[result.name]!r} was screened."
-    if any(other.name == result.name for other in ranking[:place]):
+    if result.name in listed:
         yield "It is listed twice."
     if place and result.order < ranking[place - 1].order:
         yield f"It is out of order: it ranks above {ranking[place - 1].name}."
@@ -175,22 +176,24 @@ def _check(
     audit: Audit,
     given: dict[str, FeatureMap],
     host: Host,
-) -> Finding:
+) -> CandidateCheck:
     if result.verdict == "error":
         bare = Result(result.name, "error", error=result.error or "a cause", spec=result.spec)
         problems += differences(result, bare, skip=("details", "notes"))
-        return Finding(result.name, "failed" if problems else "no claim", problems)
+        return CandidateCheck(result.name, "failed" if problems else "no claim", problems)
     try:
         fmap = given.get(result.name) or _rebuild(result, given, host)
     except (InputError, PluginError) as error:
-        return Finding(result.name, "failed" if problems else "unverified", [*problems, str(error)])
+        return CandidateCheck(
+            result.name, "failed" if problems else "unverified", [*problems, str(error)]
+        )
     try:
         problems += audit.problems(result, fmap)
-        problems += _preprocessing_problems(result, fmap, ranking, audit.study)
-        problems += confirmation_problems(result, fmap, audit)
+        problems += _preprocessing_problems(result, fmap, ranking, audit.data)
+        problems += confirmation_problems(result, fmap, audit, ranking.balanced_svms)
     except Exception as error:
-        problems.append(f"It cannot be counted again: {failure(result.name, fmap, error).error}")
-    return Finding(result.name, "failed" if problems else "verified", problems)
+        problems.append(f"It cannot be counted again: {describe(error)}")
+    return CandidateCheck(result.name, "failed" if problems else "verified", problems)
 
 
 def _rebuild(result: Result, given: dict[str, FeatureMap], host: Host) -> FeatureMap:
@@ -210,12 +213,12 @@ def _rebuild(result: Result, given: dict[str, FeatureMap], host: Host) -> Featur
 
 
 def _preprocessing_problems(
-    result: Result, fmap: FeatureMap, ranking: Ranking, study: Study
+    result: Result, fmap: FeatureMap, ranking: Ranking, data: SplitData
 ) -> Iterator[str]:
     """The saved preprocessing is never used for the count, but an export would rely on it."""
-    if not study.features.preprocess:
+    if not ranking.options.preprocess:
         return
-    saved, fitted = ranking.preprocessor(result.name), study.features.preprocessor_for(fmap)
+    saved, fitted = ranking.preprocessor(result.name), data.features.preprocessor_for(fmap)
     if saved is None or not (
         [(e.fill, e.levels) for e in saved.encoders]
         == [(e.fill, e.levels) for e in fitted.encoders]
@@ -229,8 +232,8 @@ def _preprocessing_problems(
         yield "Its saved preprocessing is not what the data gives."
 
 
-def _whole_problems(plain: Mapping[str, Any], ranking: Ranking, audit: Audit) -> Iterator[str]:
+def _whole_problems(plain: Json, ranking: Ranking, audit: Audit) -> Iterator[str]:
     best = ranking.recommended
     if plain.get("recommended") != (name := best.name if best else None):
         yield f"It recommends {plain.get('recommended')!r}, but its figures point to {name!r}."
-    yield from baseline_problems(ranking.baselines, audit)
+    yield from baseline_problems(ranking.baselines, audit, ranking.balanced_svms)

@@ -4,12 +4,13 @@ import functools
 import hashlib
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import fmscreen
 from fmscreen import AxisSpace, FeatureMap, Floats, InputError, MatrixSource, Source, require
+from fmscreen_plugins.pickling import pickle_by_name
 
 MAX_PROXY_QUBITS = 500
 MAX_KERNEL_AXES = 4**10
@@ -24,7 +25,7 @@ class Classical(FeatureMap):
     def fingerprint(self, X: Floats) -> bytes:
         return repr(vars(self)).encode()
 
-    def kernel(self, X: Any, Y: Any = None) -> Floats:
+    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
         """The mean product of two rows' values, over all axes."""
         left, right = (self.source(self.check(rows)) for rows in (X, X if Y is None else Y))
         if left.space.size > MAX_KERNEL_AXES:
@@ -115,6 +116,10 @@ def _mix(words: np.ndarray) -> np.ndarray:
     words = (words ^ words >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ words >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return words ^ words >> np.uint64(31)
+
+
+pickle_by_name("proxy", Proxy)
+pickle_by_name("columns", Columns)
 
 
 @fmscreen.hookimpl

@@ -152,29 +152,29 @@ class Guided(Limited):
         self.budget = budget
 
     def plan(self, job: Job) -> Plan:
-        source, space = job.source, job.space
-        limit = tightest(job.max_weight, self.max_weight, source.cheap_weight)
-        budget = self.budget or source.default_budget
+        space = job.space
+        limit = tightest(job.max_weight, self.max_weight, job.cheap_weight)
+        budget = self.budget or job.default_budget
         if budget is not None and budget >= space.count(limit):
             return Plan(max_weight=limit, delegate=Exhaustive())
         if not isinstance(space, PauliSpace):
-            drawn = budget or max(1, listable(source, EXACT_SECONDS))
+            drawn = budget or max(1, listable(job, EXACT_SECONDS))
             return Plan(delegate=Uniform(min(drawn, space.size)))
 
-        cheap_rounds = source.delta is None and source.resident
+        cheap_rounds = job.cheap_rounds
         rounds = ROUNDS if cheap_rounds else FEW_ROUNDS
-        group_seconds = source.scan_seconds(range(min(GROUP, 1 << space.n_qubits)), limit)
+        group_seconds = job.scan_seconds(range(min(GROUP, 1 << space.n_qubits)), limit)
         if budget is None:
-            fewest = min(4 * space.count(1), listable(source, LONG_SECONDS))
-            listed = max(3, fewest, listable(source, STAGE_SECONDS))
-            sweep = heaviest(job, lambda weight: source.scan_seconds(None, weight) <= STAGE_SECONDS)
+            fewest = min(4 * space.count(1), listable(job, LONG_SECONDS))
+            listed = max(3, fewest, listable(job, STAGE_SECONDS))
+            sweep = heaviest(job, lambda weight: job.scan_seconds(None, weight) <= STAGE_SECONDS)
             sweep = min(sweep, limit or sweep) if sweep > 1 else 0  # weight 1 is listed anyway
             rows = GROUP * int(STAGE_SECONDS / group_seconds) if cheap_rounds else 0
             steered = Steered(listed, rounds, sweep, rows)
         else:
             # A budget that would be slow to list goes on rows instead, where those are cheap.
-            listed = max(1, listable(source, LONG_SECONDS))
-            cheap_rows = cheap_rounds and group_seconds < source.list_seconds(1 << space.n_qubits)
+            listed = max(1, listable(job, LONG_SECONDS))
+            cheap_rows = cheap_rounds and group_seconds < job.list_seconds(1 << space.n_qubits)
             rows = max(0, budget - listed) >> space.n_qubits if cheap_rows else 0
             steered = Steered(listed if rows else budget, rounds, rows=rows)
         return Plan(max_weight=limit, delegate=steered)
@@ -184,18 +184,18 @@ class Auto(Limited):
     """Exact wherever that is affordable; beyond, guided within the weight that chance allows."""
 
     def plan(self, job: Job) -> Plan:
-        source, space = job.source, job.space
+        space = job.space
 
         def affordable(weight: int | None) -> bool:
-            if source.default_budget is not None:
-                return space.count(weight) <= source.default_budget
+            if job.default_budget is not None:
+                return space.count(weight) <= job.default_budget
             always = job.n_rows * space.size <= ALWAYS_EXACT
-            return always or source.scan_seconds(None, weight) <= EXACT_SECONDS
+            return always or job.scan_seconds(None, weight) <= EXACT_SECONDS
 
         limit = tightest(job.max_weight, self.max_weight)
         if not affordable(limit) and isinstance(space, PauliSpace):
-            on_device = None if source.default_budget is None else DEVICE_WEIGHT
-            cheap = source.cheap_weight
+            on_device = None if job.default_budget is None else DEVICE_WEIGHT
+            cheap = job.cheap_weight
             limit = tightest(limit, chance_weight(job), on_device, cheap)
         if affordable(limit):
             return Plan(max_weight=limit, delegate=Exhaustive(), name="exhaustive")

@@ -13,9 +13,11 @@ import pytest
 
 import fmscreen
 from fmscreen.optuna import SCORE, prune_by_r_min, suggest_map
-from fmscreen.running import footprints
+from fmscreen.run import footprints
+from fmscreen.run.evaluation import ReadyCandidate
 
 from tests.support import ROOT
+from tests.support.searches import setup_of
 
 X = np.random.default_rng(0).uniform(0, np.pi, (100, 4))
 Y = np.cos(X[:, 0]) * np.cos(X[:, 1]) > 0
@@ -94,9 +96,9 @@ with pytest.raises(fmscreen.InputError, match=r"fmscreen\\[dask\\]"):
 
 
 def lanes(specs, rows, **options):
-    prepared = [(spec, fmscreen.feature_map(spec), rows) for spec in specs]
-    groups = footprints.by_lanes(prepared, fmscreen.Settings(**options), 2)
-    return {name: count for count, group in groups.items() for name, _, _ in group}
+    ready = [ReadyCandidate(spec, fmscreen.feature_map(spec), rows) for spec in specs]
+    groups = footprints.by_lanes(ready, setup_of(**options), 2)
+    return {name: count for count, group in groups.items() for name, *_ in group}
 
 
 def test_wide_runs_without_state_vectors_go_side_by_side():
@@ -138,7 +140,7 @@ def test_the_footprint_is_near_what_a_run_allocates(spec, width, sampler):
     result = fmscreen.min_accuracy(fmap, rows, Y, sampler, n_jobs=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    guess = footprints.footprint(fmap.source(rows), result.max_weight, fmscreen.Settings())
+    guess = footprints.footprint(fmap.source(rows), result.max_weight, fmscreen.Settings.memory)
     assert peak <= guess <= 10 * peak
 
 
@@ -153,7 +155,8 @@ def test_a_failure_while_sizing_is_that_candidates_own():
     for options, error in [({}, "no source"), ({"preprocess": True}, "no width")]:
         threads = threading.active_count()
         ranking = fmscreen.screen([Unsized(), "z", "zz"], X, Y, n_jobs=2, **options)
-        assert [result.error for result in ranking] == [None, None, f"RuntimeError: {error}"]
+        assert [result.error for result in ranking[:2]] == [None, None]
+        assert ranking[2].error.startswith(f"RuntimeError: {error} (test_embedding.py, line ")
         assert threading.active_count() == threads
 
 

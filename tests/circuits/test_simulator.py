@@ -54,7 +54,7 @@ def test_random_circuits_match_dense_matrices(level, seed, n_qubits, n_gates, pr
     if prepared:
         initial = rng.normal(size=(11, 2 << n_qubits)).view(complex)
         initial /= np.linalg.norm(initial, axis=1, keepdims=True)
-    states, epsilon = circuit.program.run(X, initial)
+    states, epsilon = circuit.run(X, initial)
     for row in (0, 10):
         expected = reference.run_circuit(circuit, X[row], None if initial is None else initial[row])
         np.testing.assert_allclose(states[row], expected, rtol=0, atol=1e-12)
@@ -72,7 +72,7 @@ def test_wide_states_equal_the_same_gates_on_few_qubits(level, n_qubits):
         moved = {name: tuple(places[q] for q in getattr(gate, name)) for name in fields}
         wide.gates.append(gate._replace(**moved))
     used = [sum((k >> q & 1) << place for q, place in enumerate(places)) for k in range(64)]
-    states = wide.program.run(X)[0]
+    states = wide.run(X)[0]
     np.testing.assert_allclose(states[1, used], reference.run_circuit(small, X[1]), atol=1e-12)
     assert np.linalg.norm(states[1]) == pytest.approx(1)
 
@@ -113,6 +113,6 @@ def test_an_angle_refuses_to_be_branched_on():
 
 def test_a_circuit_changed_after_use_is_compiled_again():
     circuit, X = Circuit(1), np.zeros((1, 1))
-    assert circuit.program.run(X)[0].tolist() == [[1, 0]]
+    assert circuit.run(X)[0].tolist() == [[1, 0]]
     circuit.x(0)
-    assert circuit.program.run(X)[0].tolist() == [[0, 1]]
+    assert circuit.run(X)[0].tolist() == [[0, 1]]

@@ -124,3 +124,27 @@ def test_the_manual_names_every_option_and_no_other():
 def test_the_installed_script_runs():
     script = Path(sys.executable).with_name("fmscreen")
     assert "version" in subprocess.check_output([script, "--version"], text=True)
+
+
+SLEEPERS = """
+import pathlib, time, fmscreen
+class Sleeper(fmscreen.FeatureMap):
+    def source(self, X, memory): return Values(fmscreen.AxisSpace(1), len(X))
+class Values(fmscreen.Source):
+    def values(self, axes):
+        print("asleep", flush=True)
+        time.sleep(600)
+MAPS = [Sleeper(), Sleeper()]
+"""
+
+
+@posix
+def test_ctrl_c_does_not_wait_for_a_thread_that_never_checks():
+    Path("sleepers.py").write_text(SLEEPERS)
+    process = start("rank data.csv -m sleepers.py:MAPS -j 2")
+    try:
+        assert any("asleep" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+    finally:
+        process.kill()

@@ -1,6 +1,7 @@
 """`fmscreen rank`: its options reach the library, and its output is fit to read and to paste."""
 
 import csv
+import dataclasses
 import io
 import json
 import os
@@ -8,13 +9,12 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import fmscreen
-from fmscreen.cli import grids, progress
+from fmscreen.cli import grids, main, progress, table, timing
 from fmscreen.cli.terminal import command_lines
 
 from tests.support.commands import X, Y, ranked, refusal, run, write_csv
@@ -266,17 +266,17 @@ def test_a_failed_write_keeps_the_old_file(monkeypatch):
 
 def test_a_large_run_is_announced(monkeypatch):
     assert "Estimated time" not in run("rank data.csv -m z").stderr
-    monkeypatch.setattr(progress, "LARGE_ROWS", 60)
+    monkeypatch.setattr(timing, "LARGE_ROWS", 60)
     assert "1 map on 60 rows. Estimated time" in run("rank data.csv -m z").stderr
 
 
 def test_a_long_run_reports_its_pace_off_a_terminal(monkeypatch, capsys):
     clock = iter([0, 0, 0.1, 0.2, 50, 100, 150])  # the first two results were resumed
-    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(progress, "monotonic", lambda: next(clock))
     bar = progress.Bar(10)
     for done in range(1, 6):
         bar(None, done, 10)
-    assert capsys.readouterr().err == "Screened 4 of 10 maps, about 5 min left.\n"
+    assert capsys.readouterr().err == "Screened 4 of 10 maps, about 05:00 left.\n"
 
 
 @pytest.mark.parametrize("typed", ["1", "+1", "1.0"])
@@ -293,3 +293,14 @@ def test_a_dry_run_counts_and_writes_nothing():
     assert "epsilon" in shown and f"and {total:,} shots" in " ".join(shown.split())
     assert max(map(len, shown.splitlines())) <= 80
     assert os.listdir() == ["data.csv"]
+
+
+def test_the_table_takes_a_ranking_from_the_library():
+    lines = table.render(fmscreen.screen(["z", "angle"], X, Y, holdout=0.3, confirm=1), None)
+    assert lines[0] == "60 rows, 3 features, 2 classes."
+
+
+def test_every_setting_has_a_flag_or_is_set_by_the_command():
+    flags = {option.name for option in main.commands["rank"].params}
+    unflagged = {field.name for field in dataclasses.fields(fmscreen.Settings)} - flags
+    assert unflagged == {"random_state", "n_jobs", "plugins", "host", "preprocess", "progress"}

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fmscreen._base.errors import InputError, TooLargeError
 from fmscreen.data import ReadOptions, options, read_dataset
-from fmscreen.errors import InputError, TooLargeError
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(

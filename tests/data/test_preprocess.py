@@ -11,8 +11,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from fmscreen._base.errors import InputError
 from fmscreen.data import Preprocessor, as_table, preprocess, useful_columns
-from fmscreen.errors import InputError
 
 ROWS = [[1.0, "a", "u"], [None, "b", "v"], [4.0, "c", "v"], [9.0, "b", None], [2.0, None, "v"]]
 

@@ -142,7 +142,7 @@ def test_defaults_take_a_table_as_it_comes(capfd):
     table.loc[::17, "income"] = np.nan
     new = table[90:].assign(town="never seen")
     model = ScreenedSVC(confirm=2).fit(table[:90], y[:90])
-    assert model.ranking_.data["features"] == ["income", "colour", "town"]
+    assert model.ranking_.data.features == ["income", "colour", "town"]
     assert model.score(new, y[90:]) > 0.85
     assert pickle.loads(pickle.dumps(model)).predict(new).tolist() == model.predict(new).tolist()
     frame = FeatureMapScreen().set_output(transform="pandas").fit(table[:90], y[:90]).transform(new)

@@ -191,3 +191,43 @@ def test_the_command_line_reports_the_rest_and_exits_1(tmp_path):
     checked = CliRunner().invoke(main, ["plugins", "--check", plugin[1]])
     assert checked.exit_code == 1
     assert "normalised" in checked.stdout
+
+
+def test_an_installed_plugin_is_checked_again_from_its_file(install, tmp_path):
+    host = install(sampler("yield job.draw(3)"))
+    (edited := tmp_path / "edited").mkdir()
+    (edited / "culprit_module.py").write_text(HEADER + sampler("yield [-1]"))
+    (edited / "rival.py").write_text(HEADER + sampler("yield job.draw(3)"))
+    assert testing.check_plugin(tmp_path / "culprit_module.py", host) == []
+    assert "outside the range" in str(testing.check_plugin(edited / "culprit_module.py", host)[0])
+    assert "is taken by 'culprit'" in str(testing.check_plugin(edited / "rival.py", host)[0])
+
+
+def test_blame_does_not_go_by_a_messages_words(install):
+    lying = state_map("fmscreen.require(False, 'The sampler ', 1, 'sound')")
+    host = install(lying + sampler("yield [1]").replace("Mine", "Other"))
+    (result,) = fmscreen.screen("mine", X, Y, host=host, sampler="mine")
+    assert result.error.endswith("The feature map 'mine' comes from the plugin 'culprit'.")
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "line"),
+    [
+        (state_map("np.linalg.inv(X)"), {}, 5),
+        (sampler("yield 1 / 0"), {"sampler": "mine"}, 4),
+        (
+            offering("scorers", "class Mine(fmscreen.Scorer):\n    def weights(_, t): {}[0]"),
+            {"scorer": "mine"},
+            3,
+        ),
+        (offering("feature_maps", "def Mine():\n    1 / 0"), {}, 3),
+    ],
+)
+def test_an_exception_comes_with_the_plugins_file_and_line(install, code, options, line):
+    host = install(code)
+    (result,) = fmscreen.screen("angle" if options else "mine", X, Y, host=host, **options)
+    assert result.error.count(f"(culprit_module.py, line {line})") == 1
+
+
+def test_a_plugin_that_cannot_load_gives_its_line(install):
+    assert "(culprit_module.py, line 3)" in install("\n1 / 0").problems[0]

@@ -24,11 +24,11 @@ from qiskit_machine_learning.primitives import QMLEstimator, QMLSampler
 
 import fmscreen
 from fmscreen import Angle, Circuit, InputError
-from fmscreen.search.evaluation import source_of
-from fmscreen.settings import Settings
+from fmscreen.run.evaluation import source_of
 from fmscreen.shots import Run
 
 from tests.support.reference import run_circuit
+from tests.support.searches import setup_of
 
 X = np.random.default_rng(1).uniform(0.2, 3, (3, 3))
 AXES = ["X0", "Y1", "Z2", "X0 Y1", "Y0", "Z1", "X2", "Y0 Z1 X2", "Z0", "X1", "Y2", "Z0 X1 Y2"]
@@ -72,7 +72,7 @@ class Tangled(fmscreen.CircuitMap):
 
 def measure(fmap, device, rows=X, axes=AXES, shots=1500, **options):
     """(rows, axes) values, and their source."""
-    settings = Settings(device=device, shots=shots, delta=1e-3, **options)
+    settings = setup_of(device=device, shots=shots, delta=1e-3, **options)
     source = source_of(fmscreen.feature_map(fmap), rows, settings)
     source.reserve(len(axes))
     return source.values([source.space.parse(axis) for axis in axes]).T, source
@@ -195,7 +195,9 @@ def noisy_aer():
 @pytest.mark.parametrize("device", [*FAULTLESS, "noisy"])
 def test_noise_follows_the_seed_and_is_never_repeated(device):
     target = FAULTLESS.get(device, noisy_aer)()
-    experiment = Settings(device=target).made_device.load(fmscreen.feature_map("zz"), X[[0, 0], :2])
+    experiment = setup_of(device=target).device.value.load(
+        fmscreen.feature_map("zz"), X[[0, 0], :2]
+    )
     runs = [Run(0, "ZZ"), Run(1, "ZZ"), Run(0, "ZZ")]
     first, other, again = (np.array(experiment.sample(runs, 64, seed)) for seed in (5, 6, 5))
     np.testing.assert_array_equal(first, again)
@@ -204,8 +206,8 @@ def test_noise_follows_the_seed_and_is_never_repeated(device):
 
 
 def test_noisy_aer_jobs_are_too_short_for_rows_to_share_shots():
-    assert Settings(device=noisy_aer()).made_device.max_shots < 2113
-    assert Settings(device=AerSimulator()).made_device.max_shots > 2113
+    assert setup_of(device=noisy_aer()).device.value.max_shots < 2113
+    assert setup_of(device=AerSimulator()).device.value.max_shots > 2113
 
 
 def test_the_users_own_seed_is_put_back():
@@ -331,8 +333,8 @@ def test_what_cannot_run_is_refused_when_it_is_loaded(device):
 
 @pytest.mark.parametrize("device", ["statevector sampler", "default.qubit", "cirq"])
 def test_settings_with_a_frameworks_device_pickle(device):
-    copy = pickle.loads(pickle.dumps(Settings(device=FAULTLESS[device]())))
-    assert copy.made_device.target is copy.device
+    copy = pickle.loads(pickle.dumps(setup_of(device=FAULTLESS[device]())))
+    assert copy.device.value.target is copy.options.device
 
 
 def test_shots_alone_import_no_framework(tmp_path):

@@ -7,11 +7,11 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import minmax_scale
 
 import fmscreen
-from fmscreen import PauliSpace, Settings, min_accuracy
-from fmscreen.search.evaluation import plan
+from fmscreen import PauliSpace, min_accuracy
+from fmscreen.run.evaluation import plan
 from fmscreen_plugins.guided.moves import axes_of, letters_of, trim
 
-from tests.support.searches import SPEC, Recording, data
+from tests.support.searches import SPEC, Recording, data, setup_of
 
 LINEAR, DENSE = "zz:entanglement=linear", "zz:entanglement=full"
 
@@ -20,7 +20,7 @@ def planned(spec, n_rows, n_features, **options):
     """The source and the search, before anything is computed."""
     X = data(n_rows, n_features)[0]
     task = fmscreen.Task(np.arange(len(X)) % 2 == 1, np.ones(len(X)))
-    source, (search,) = plan(fmscreen.feature_map(spec), X, [task], Settings(**options))
+    source, (search,) = plan(fmscreen.feature_map(spec), X, [task], setup_of(**options))
     return source, search
 
 
@@ -88,7 +88,7 @@ def test_a_budget_too_slow_to_list_goes_on_whole_rows(monkeypatch):
 @pytest.mark.parametrize("spec", [LINEAR, DENSE, "proxy:qubits={}"])
 def test_auto_is_exact_up_to_four_billion_values(spec, n_rows, n_qubits):
     search = planned(spec.format(n_qubits), n_rows, n_qubits)[1]
-    assert (search.name, search.budget) == ("exhaustive", 4**n_qubits)
+    assert (search.sampler.name, search.budget) == ("exhaustive", 4**n_qubits)
 
 
 @pytest.mark.parametrize("n_rows", [30, 60, 100, 200, 2000])
@@ -96,8 +96,8 @@ def test_auto_is_exact_up_to_four_billion_values(spec, n_rows, n_qubits):
 def test_auto_keeps_chance_within_reach(spec, n_qubits, n_rows):
     search = planned(spec, n_rows, n_qubits)[1]
     task = fmscreen.Task(np.arange(n_rows) % 2 == 0, np.ones(n_rows))
-    chance = Settings().made_scorer.chance(task, search.reach, 0.01)
-    assert chance is not None and (chance <= 0.8 or search.job.max_weight <= 2)
+    chance = setup_of().scorer.chance(task, search.reach, 0.01)
+    assert chance is not None and (chance <= 0.8 or search.ledger.max_weight <= 2)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_auto_stays_within_the_budget_for_shots(n_qubits):
 
 def test_auto_allows_less_weight_where_one_class_is_rare():
     X, rows = np.random.default_rng(0).uniform(0, 3, (300, 40)), np.arange(300)
-    spec, settings = "zz:reps=1,entanglement=linear", Settings()
+    spec, settings = "zz:reps=1,entanglement=linear", setup_of()
     tasks = [fmscreen.Task(rows % every == 0, np.ones(300)) for every in (2, 40)]
     even, rare = (plan(fmscreen.feature_map(spec), X, [t], settings)[1][0] for t in tasks)
-    assert rare.job.max_weight == 2 < even.job.max_weight
+    assert rare.ledger.max_weight == 2 < even.ledger.max_weight

@@ -10,6 +10,7 @@ from scipy.stats import binom, chisquare
 
 import fmscreen
 from fmscreen import AxisSpace, Job, Masks, PauliSpace, Plan, Sampler, Sweep, min_accuracy
+from fmscreen.search.ledger import Ledger
 
 from tests.support import reference
 from tests.support.searches import SPEC, Recording, data
@@ -169,10 +170,11 @@ def test_draws_reach_far_beyond_64_bits(sampler):
 def test_draws_are_uniform_and_never_repeat(space, max_weight):
     size, firsts = space.count(max_weight), []
     for seed in range(400):
-        job, drawn = Job(Blank(space, 1), seed, max_weight), []
+        ledger = Ledger(Blank(space, 1), seed, max_weight)
+        job, drawn = Job(ledger), []
         for count in (8, 3, 30, 100) if seed < 10 else (8,):
             drawn += job.draw(count)
-            job.scores, job.evaluated = dict.fromkeys(drawn, 0.0), len(drawn)
+            ledger.scores, ledger.evaluated = dict.fromkeys(drawn, 0.0), len(drawn)
         assert len(set(drawn)) == len(drawn) == (size if seed < 10 else 8)
         firsts += drawn[:8]
     counts = np.unique(firsts, return_counts=True)[1]

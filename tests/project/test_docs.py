@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import fmscreen
-from fmscreen.specs import parameters_of
+from fmscreen._base.specs import parameters_of
 
 from tests.support import ROOT
 

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 import fmscreen
 from fmscreen import testing
 from fmscreen.cli import main
-from fmscreen.hosting import hookspecs
+from fmscreen.host import hookspecs
 
 from tests.support import ROOT, reference
 

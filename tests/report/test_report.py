@@ -12,8 +12,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import fmscreen
-from fmscreen import report, wording
-from fmscreen.report import evidence, text
+from fmscreen import report
+from fmscreen._base import wording
+from fmscreen.report import evidence
+from fmscreen.results import text
 
 from tests.support import reference
 from tests.support.report_cases import AWKWARD, MAPS, awkward_ranking, full_ranking, make_data

@@ -18,7 +18,7 @@ from distributed import Client
 from sklearn.model_selection import cross_val_score
 
 import fmscreen
-from fmscreen.running import cluster, spreading
+from fmscreen.run import cluster, remote_scans
 
 from tests.support import ROOT
 
@@ -74,8 +74,8 @@ def address(running):
 
 @pytest.fixture
 def small_scans_spread(monkeypatch):
-    monkeypatch.setattr(spreading, "LARGE_SCAN_SECONDS", 0)
-    monkeypatch.setattr(spreading, "CALL_SECONDS", (0, 1))
+    monkeypatch.setattr(remote_scans, "LARGE_SCAN_SECONDS", 0)
+    monkeypatch.setattr(remote_scans, "CALL_SECONDS", (0, 1))
     monkeypatch.setattr("fmscreen.maps.states.PART_VALUES", 1)
 
 

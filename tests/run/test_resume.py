@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import fmscreen
-from fmscreen.running import execution, resume
+from fmscreen.run import execution, resume
 
 from tests.support.commands import X, Y, refusal, run, start, write_csv
 
@@ -24,11 +24,11 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def screen(monkeypatch):
     """Screens with the resume file, checks the outcome against a fresh run, and says what ran."""
-    ran, run_all = [], execution.run_all
+    ran, run_all = [], execution.Runner.run_all
 
-    def counting(candidates, *arguments):
+    def counting(runner, candidates, *arguments):
         ran.extend(candidate.name for candidate in candidates)
-        run_all(candidates, *arguments)
+        run_all(runner, candidates, *arguments)
 
     def screen(maps=MAPS, X=X, y=Y, **options):
         fresh = fmscreen.screen(maps, X, y, **options)
@@ -38,7 +38,7 @@ def screen(monkeypatch):
         assert all(result.feature_map for result in resumed if result.verdict != "error")
         return sorted(ran)
 
-    monkeypatch.setattr(execution, "run_all", counting)
+    monkeypatch.setattr(execution.Runner, "run_all", counting)
     return screen
 
 
@@ -146,13 +146,13 @@ def test_another_file_is_refused_and_left_alone(content, message):
 
 KILLER = """
 import os, signal
-from fmscreen.running import execution
+from fmscreen.run import execution
 
-def run_two_and_die(candidates, *arguments, run_all=execution.run_all):
-    run_all(candidates[:2], *arguments)
+def run_two_and_die(runner, candidates, *arguments, run_all=execution.Runner.run_all):
+    run_all(runner, candidates[:2], *arguments)
     os.kill(os.getpid(), signal.SIGKILL)
 
-execution.run_all = run_two_and_die
+execution.Runner.run_all = run_two_and_die
 M = "angle"
 """
 

@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 
 import fmscreen
 from fmscreen import Device, InputError, PauliSpace, PluginError, TooLargeError
-from fmscreen.search.evaluation import source_of
-from fmscreen.settings import Settings
+from fmscreen.run.evaluation import source_of
 from fmscreen.shots import Experiment, grouping, measured
 from fmscreen.shots.grouping import group_axes
 
 from tests.support.reference import all_expectations, letters_of
+from tests.support.searches import setup_of
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, np.pi, (24, 3))
@@ -59,7 +59,7 @@ class Dense(Device):
 
 
 def measuring(fmap, rows, budget, **options):
-    source = source_of(fmscreen.feature_map(fmap), rows, Settings(**options))
+    source = source_of(fmscreen.feature_map(fmap), rows, setup_of(**options))
     source.reserve(budget)
     return source
 
@@ -337,5 +337,6 @@ def test_bad_options_are_named():
 
 
 def test_settings_pickle_with_their_device():
-    copy = pickle.loads(pickle.dumps(Settings(device=Dense(max_shots=7), shots=9)))
-    assert copy.made_device is copy.device and (copy.device.max_shots, copy.shots) == (7, 9)
+    copy = pickle.loads(pickle.dumps(setup_of(device=Dense(max_shots=7), shots=9)))
+    assert copy.device.value is copy.options.device
+    assert (copy.device.value.max_shots, copy.options.shots) == (7, 9)

@@ -9,22 +9,11 @@ import pytest
 
 import fmscreen
 from fmscreen.data import Preprocessor, read_dataset
-from fmscreen.running import resume
+from fmscreen.run import resume
 
-from tests.stored import FIRST_RELEASE
+from tests.stored import EXPECTED, FIRST_RELEASE, holds
 from tests.stored.made_with import ANGLES, Picky, X, Y
 from tests.support.commands import run
-
-EXPECTED = json.loads((FIRST_RELEASE / "expected.json").read_text())
-
-
-def holds(saved, opened):
-    """Whether all that was saved is there. Later releases may add keys."""
-    if isinstance(saved, dict):
-        return all(holds(value, opened[key]) for key, value in saved.items())
-    if isinstance(saved, list):
-        return all(holds(*pair) for pair in zip(saved, opened, strict=True))
-    return saved == opened
 
 
 @pytest.mark.parametrize("name", ["library", "command", "shots", "device", "failed-holdout"])

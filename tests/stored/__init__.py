@@ -1,5 +1,16 @@
 """Files as each release wrote them, in a folder named for it. Never write them again."""
 
+import json
 from pathlib import Path
 
 FIRST_RELEASE = Path(__file__).parent / "0.1.0"
+EXPECTED = json.loads((FIRST_RELEASE / "expected.json").read_text())  # what that release computed
+
+
+def holds(saved, opened):
+    """Whether all that was saved is there. Later releases may add keys."""
+    if isinstance(saved, dict):
+        return all(holds(value, opened[key]) for key, value in saved.items())
+    if isinstance(saved, list):
+        return all(holds(*pair) for pair in zip(saved, opened, strict=True))
+    return saved == opened

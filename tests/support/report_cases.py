@@ -1,5 +1,7 @@
 """Rankings that the report's tests share."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -30,5 +32,5 @@ def awkward_ranking():
     X, y = make_data((20, 20, 20), names=names)
     table = pd.DataFrame(X, columns=names)
     ranking = fmscreen.screen(dict.fromkeys(AWKWARD, "angle"), table, y, preprocess=True)
-    ranking.data |= {"source": "<marquee>" + "long" * 30, "target": MARKUP, "notes": [MARKUP]}
-    return ranking
+    read = {"source": "<marquee>" + "long" * 30, "target": MARKUP, "notes": [MARKUP]}
+    return replace(ranking, data=replace(ranking.data, **read))

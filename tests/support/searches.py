@@ -3,6 +3,7 @@
 import numpy as np
 
 import fmscreen
+from fmscreen.run.search_setup import SearchSetup
 
 SPEC = "zz:entanglement=circular,scale=0.6"
 
@@ -28,3 +29,7 @@ class Recording(fmscreen.FeatureMap):
     @property
     def axes(self):
         return [axis for request in self.requests[:-1] for axis in request]  # less the recount
+
+
+def setup_of(**options):
+    return SearchSetup.of(fmscreen.Settings(**options))

@@ -123,7 +123,6 @@ def following(job):
     ("propose", "plan", "check", "words"),
     [
         (lambda job: [], Plan(), "proposals", "proposed nothing"),
-        (lambda job: [[1, 1]], Plan(), "proposals", "repeated"),
         (lambda job: [[-1]], Plan(), "proposals", "outside the range"),
         (endless, Plan(), "proposals", "no new axis"),
         (lambda job: [range(10)], Plan(), "range", "outside the range"),
@@ -182,3 +181,54 @@ def test_a_file_is_checked_with_its_adapter_and_exporter(tmp_path):
     assert failed(testing.check_plugin(tmp_path / "greedy.py")) == {"adapting", "round trip"}
     (tmp_path / "broken.py").write_text("import a_missing_library")
     assert failed(testing.check_plugin(tmp_path / "broken.py")) == {"loading"}
+
+
+class Annealer(fmscreen.Sampler):
+    """Comes back to axes all the time, and may stay near one for good."""
+
+    def propose(self, job):
+        (axis,) = job.draw(1)
+        (score,) = yield [axis]
+        while True:
+            other = (axis + job.rng.choice([-2, -1, 1, 2])) % job.space.size
+            other = other if job.space.weight(other) <= (job.max_weight or 99) else axis
+            (new,) = yield [other]
+            if new > score:
+                axis, score = other, new
+
+
+def test_a_sampler_may_revisit_axes():
+    assert testing.check_sampler(Annealer()) == []
+
+
+def test_a_misspelt_optional_method_is_found():
+    sampler = type("Slip", (Annealer,), {"plans": lambda self, job: Plan(5)})()
+    scorer = type("Slip", (fmscreen.Scorer,), {"chanse": lambda *_: 1.0})()
+    for (finding,), name in [
+        (testing.check_sampler(sampler), "'plan'"),
+        (testing.check_scorer(scorer), "'chance'"),
+    ]:
+        assert finding.check == "spelling" and f"rename that to {name}" in finding.message
+
+
+class Listing(fmscreen.Exporter):
+    """Exports a function to a list of gates, which no plugin can read back."""
+
+    def convert(self, circuit, n_features):
+        return lambda x: self.bound(circuit, x)
+
+    def bound(self, circuit, inputs, initial=None):
+        return [circuit, list(inputs)]
+
+
+def test_an_exporter_need_not_be_readable():
+    assert testing.check_exporter(Listing()) == []
+
+
+@pytest.mark.parametrize(
+    ("order", "checks"), [(slice(None), set()), (slice(None, None, -1), {"gates"})]
+)
+def test_an_exporters_reference_is_compared(order, checks):
+    exporter = Listing()
+    exporter.reference = lambda bound: bound[0].run(np.array([bound[1][order]]))[0]
+    assert failed(testing.check_exporter(exporter)) == checks

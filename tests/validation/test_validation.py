@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import fmscreen
 from fmscreen import InputError, Ranking, screen
-from fmscreen.rows import splitting
+from fmscreen.data import splitting
 from fmscreen.validation import confirmation, holdout, qsvm
 from fmscreen_plugins.catalogue.defaults import DEFAULTS
 
@@ -29,8 +29,8 @@ def noisy(n_rows=120, n_classes=2, seed=0):
 
 
 def parts(ranking):
-    held = np.array(ranking.split["held_out"])
-    return np.setdiff1d(np.arange(ranking.data["rows"]), held), held
+    held = np.array(ranking.split.held_out)
+    return np.setdiff1d(np.arange(ranking.data.rows), held), held
 
 
 def says(ranking, words):
@@ -52,8 +52,7 @@ def test_json_is_the_same_at_any_worker_count_and_opens_whole():
     opened = Ranking.from_json(one.to_json())
     assert opened == one and opened.to_json() == one.to_json()
     assert opened.recommended.name == saved["recommended"]
-    fmap = fmscreen.feature_map("z")
-    assert np.array_equal(opened.preprocessor("z").transform(X), one.features.for_map(fmap, X))
+    assert np.array_equal(opened.preprocessor("z").transform(X), one.prepare("z", X))
     rerun = {key: value for key, value in saved["options"].items() if key != "maps"}
     assert screen(saved["options"]["maps"], X, y, **rerun).to_json() == one.to_json()
 
@@ -85,9 +84,9 @@ def test_useless_columns_go_unless_a_table_is_given():
     X, y = noisy()
     frame = pd.DataFrame({"id": range(120), "a": X[:, 0], "flat": 1.0, "b": X[:, 1]})
     ranking = screen("z", frame, y, preprocess=True)
-    assert ranking.data["features"] == ["a", "b"] and says(ranking, "'id'")
+    assert ranking.data.features == ["a", "b"] and says(ranking, "'id'")
     table = fmscreen.data.as_table(frame)
-    assert screen("z", table, y, preprocess=True).data["features"] == list(frame)
+    assert screen("z", table, y, preprocess=True).data.features == list(frame)
 
 
 def test_amplitude_takes_the_row_that_scaling_makes_zero():
@@ -95,7 +94,8 @@ def test_amplitude_takes_the_row_that_scaling_makes_zero():
     X[::10] = 0
     ranking = screen("amplitude", X, y, preprocess=True, holdout=0.3, confirm=1)
     assert ranking[0].holdout and ranking[0].confirmation
-    assert not ranking.features.for_map(fmscreen.feature_map("z"), X[:1]).any()
+    assert ranking.prepare("amplitude", X[:1]).all()
+    assert not screen("z", X, y, preprocess=True, holdout=0.3).prepare("z", X[:1]).any()
     assert "all zeros" in screen("amplitude", X, y, preprocess=True, raw=True)[0].error
 
 
@@ -294,3 +294,24 @@ def test_the_default_maps_are_distinct():
         ]
     )
     assert len(np.unique(spectra.round(8), axis=0)) == len(DEFAULTS) - 1
+
+
+def test_svms_are_balanced_by_what_the_scorer_does_and_not_by_its_name():
+    X, y = noisy()
+    y = y & (np.arange(len(y)) % 2 == 0)
+    evening = {"weights": lambda self, task: task.balanced_weights()}
+    scorers = [
+        type(name, (fmscreen.Scorer,), m)() for name, m in [("Balanced", {}), ("Even", evening)]
+    ]
+    plain, named, even, balanced = (
+        screen("z", X, y, confirm=1, scorer=one) for one in ("accuracy", *scorers, "balanced")
+    )
+    assert [one.balanced_svms for one in (plain, named, even, balanced)] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    figures = [one[0].confirmation for one in (plain, named, even, balanced)]
+    assert figures[0] == figures[1] != figures[2] == figures[3]
+    assert fmscreen.verify(even.to_dict() | {"notes": []}, X, y, scorer=scorers[1])

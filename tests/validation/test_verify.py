@@ -270,3 +270,12 @@ def test_a_device_run_is_counted_from_its_values(small):
     assert verify(saved, X[:, :2], y)[0].status == "verified"
     for key in ("shots", "axis_budget"):
         assert not verify(changed(saved, ("candidates", 0, "details", key), 1), X[:, :2], y)
+
+
+@pytest.mark.parametrize("options", [{}, {"shots": 500}])
+def test_no_note_excuses_missing_holdout_figures(small, options):
+    saved = screen("z", *small, holdout=0.3, **options).to_dict()
+    (result,) = saved["candidates"]
+    result["holdout"] = result["pairs"][0]["holdout"] = None
+    result["notes"].append("The held-out rows failed: RuntimeError: too few rows")
+    assert verify(saved, *small)[0].problems == ["Its hold-out figures are missing."]

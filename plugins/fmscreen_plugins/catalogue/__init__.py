@@ -4,8 +4,9 @@ import fmscreen
 from fmscreen_plugins.catalogue import families
 from fmscreen_plugins.catalogue.amplitude import Amplitude
 from fmscreen_plugins.catalogue.defaults import DEFAULTS
+from fmscreen_plugins.pickling import pickle_by_name
 
-FAMILIES = {
+FAMILIES: dict[str, type[fmscreen.CircuitMap]] = {
     "z": families.Z,
     "zz": families.ZZ,
     "pauli": families.Pauli,
@@ -15,6 +16,8 @@ FAMILIES = {
     "reupload": families.Reuploading,
     "amplitude": Amplitude,
 }
+for _name, _family in FAMILIES.items():
+    pickle_by_name(_name, _family)
 
 
 @fmscreen.hookimpl

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
-from fmscreen import Angle, Circuit, CircuitMap, InputError, TooLargeError, require
+from fmscreen import Angle, Circuit, CircuitMap, Floats, InputError, TooLargeError, require
 from fmscreen_plugins.catalogue.layouts import Entanglement, blocks
 
 MAX_QUBITS = 150
@@ -35,7 +35,10 @@ class Family(CircuitMap):
         return self.qubits or qubits
 
     def circuit(self, n_features: int) -> Circuit:
-        return _build(self, n_features)
+        return _build(self, n_features).copy()  # an edit must not reach the other maps of its spec
+
+    def n_qubits(self, X: Floats) -> int:
+        return _build(self, X.shape[1]).n_qubits
 
 
 @functools.lru_cache(maxsize=512)

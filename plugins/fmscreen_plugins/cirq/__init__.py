@@ -18,7 +18,7 @@ def fmscreen_exporters(register: fmscreen.Register) -> None:
 
 
 @fmscreen.hookimpl
-def fmscreen_adapt(foreign: Any, options: dict[str, Any]) -> Any:
+def fmscreen_adapt(foreign: object, options: dict[str, Any]) -> object:
     if comes_from(foreign, "cirq", "AbstractCircuit"):
         return load("cirq", "maps", "A Cirq circuit").CirqMap(foreign, options)
     if isinstance(foreign, Path) and foreign.suffix.lower() == ".json":

@@ -13,6 +13,7 @@ import sympy
 from fmscreen import Angle
 from fmscreen.circuits import AngleLike
 from fmscreen_plugins.cirq.exporter import FUNCTIONS
+from fmscreen_plugins.cirq.internals import eigen_components
 from fmscreen_plugins.frameworks.writer import (
     MAX_MATRIX_QUBITS,
     UnlowerableError,
@@ -83,7 +84,7 @@ class Gates:
         elif gate is cirq.SWAP:
             writer.constant(_SWAP, qubits)
         elif isinstance(gate, cirq.EigenGate) and not isinstance(gate, _DECOMPOSED):
-            parts = gate._eigen_components()
+            parts = eigen_components(gate)
             generator = sum((turns + gate.global_shift) * part for turns, part in parts)
             writer.evolve_matrix(generator, qubits[::-1], self.angle(gate.exponent) * -math.pi)
         elif (

@@ -26,6 +26,9 @@ class CirqMap(FrameworkMap):
         self._binding = choose(sorted(cirq.parameter_names(self._circuit)), inputs, weights, {})
         self.n_features = self._binding.n_features
 
+    def recipe(self) -> tuple[object, dict[str, Any]]:
+        return self._circuit, self._binding.options()
+
     def bind(self, row: Floats) -> CirqCircuit:
         return CirqCircuit(resolved(self._circuit, self._binding.values(row.tolist())), self.noise)
 

@@ -1,13 +1,11 @@
 """Qiskit's samplers and backends, PennyLane's devices and Cirq's samplers, as `fmscreen.Device`."""
 
-from typing import Any
-
 import fmscreen
-from fmscreen_plugins.frameworks import comes_from
+from fmscreen_plugins.frameworks import comes_from, need
 
 
 @fmscreen.hookimpl
-def fmscreen_adapt(foreign: Any) -> "fmscreen.Device | None":
+def fmscreen_adapt(foreign: object) -> "fmscreen.Device | None":
     if comes_from(foreign, "qiskit", "BaseEstimatorV2"):
         raise fmscreen.InputError(
             f"{type(foreign).__name__} is an estimator, which gives no shots to count: several "
@@ -15,14 +13,17 @@ def fmscreen_adapt(foreign: Any) -> "fmscreen.Device | None":
             "pass a SamplerV2 or a backend."
         )
     if any(comes_from(foreign, "qiskit", kind) for kind in ("BaseSamplerV2", "BackendV2")):
+        need("qiskit", "qiskit", "A Qiskit device")
         from fmscreen_plugins.devices.qiskit import QiskitDevice
 
         return QiskitDevice(foreign)
     if comes_from(foreign, "pennylane", "Device"):
+        need("pennylane", "pennylane", "A PennyLane device")
         from fmscreen_plugins.devices.pennylane import PennyLaneDevice
 
         return PennyLaneDevice(foreign)
     if comes_from(foreign, "cirq", "Sampler"):
+        need("cirq", "cirq", "A Cirq sampler")
         from fmscreen_plugins.devices.cirq import CirqDevice
 
         return CirqDevice(foreign)

@@ -11,13 +11,14 @@ import fmscreen
 from fmscreen import FeatureMap, Floats
 from fmscreen.shots import Experiment, Run
 from fmscreen_plugins.cirq.exporter import CirqExporter
-from fmscreen_plugins.devices.common import batches_of, natives_of, own_plan, rows_of, seeded
+from fmscreen_plugins.cirq.internals import seeded
+from fmscreen_plugins.devices.common import batches_of, natives_of, own_route, rows_of
 
 _TURNS = {"X": cirq.Y**-0.5, "Y": cirq.X**0.5}  # from a Pauli's axis to Z
 
 
 class CirqDevice(fmscreen.Device):
-    def __init__(self, target: Any) -> None:
+    def __init__(self, target: cirq.Sampler) -> None:
         self.target, self.name = target, type(target).__name__
 
     def load(self, fmap: FeatureMap, X: Floats) -> Experiment:
@@ -36,7 +37,7 @@ class CirqDevice(fmscreen.Device):
 
         def sample(runs: Sequence[Run], shots: int, seed: int) -> list[np.ndarray]:
             circuits = [prepared(row) + ending(bases) for row, bases in runs]
-            with seeded(self.target, "_prng", np.random.RandomState(seed)):
+            with seeded(self.target, seed):
                 results = self.target.run_batch(circuits, repetitions=shots)
             return [np.hstack([result.records[key][:, 0] for key in keys]) for (result,) in results]
 
@@ -45,9 +46,9 @@ class CirqDevice(fmscreen.Device):
 
 def _preparations(fmap: FeatureMap, X: Floats) -> tuple[list[Any], Callable[[int], cirq.Circuit]]:
     """The qubits to read, and a function from a row's number to its circuit."""
-    if plan := own_plan(fmap, X, "cirq"):
+    if route := own_route(fmap, X, "cirq"):
         natives = natives_of(fmap, X)
-        qubits = [cirq.LineQubit(q) if isinstance(q, int) else q for q in plan.labels]
+        qubits = [cirq.LineQubit(q) if isinstance(q, int) else q for q in route.labels]
         return qubits, lambda row: natives[row].circuit
     n_qubits, batches = batches_of(fmap, X)
     rows, exporter = rows_of(batches), CirqExporter()

@@ -1,7 +1,6 @@
 """What the three adapters share. It imports no framework."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ from fmscreen import Batch, FeatureMap, Floats, InputError
 from fmscreen.circuits import AngleLike, Unitary
 from fmscreen_plugins.frameworks.maps import FrameworkMap
 from fmscreen_plugins.frameworks.native import LOCK
-from fmscreen_plugins.frameworks.plans import Plan
+from fmscreen_plugins.frameworks.routes import Route
 
 _MIXED = "it has noise, a reset or a mid-circuit measurement"
 
 
-def own_plan(fmap: FeatureMap, X: Floats, framework: str) -> Plan | None:
-    """The map's plan, if it was written in the device's framework and so can run as it is."""
+def own_route(fmap: FeatureMap, X: Floats, framework: str) -> Route | None:
+    """The map's route, if it was written in the device's framework and so can run as it is."""
     if not isinstance(fmap, FrameworkMap):
         return None
     if fmap.noise is not None:
@@ -25,13 +24,13 @@ def own_plan(fmap: FeatureMap, X: Floats, framework: str) -> Plan | None:
             f"The map {fmap.name!r} has a noise model of its own, which the device would ignore. "
             "Give the model to the device, or use `shots` without a device."
         )
-    plan = fmap.plan(X)
-    if plan.example.framework == framework:
-        return plan
-    if not plan.batches:
+    route = fmap.route(X)
+    if route.example.framework == framework:
+        return route
+    if not route.batches:
         raise InputError(
-            f"The map {fmap.name!r} has no gate list ({plan.reason or _MIXED}), so it runs only on "
-            f"a {plan.example.framework} device, or with `shots` alone."
+            f"The map {fmap.name!r} has no gate list ({route.reason or _MIXED}), so it runs only "
+            f"on a {route.example.framework} device, or with `shots` alone."
         )
     return None
 
@@ -41,7 +40,7 @@ def natives_of(fmap: Any, X: Floats) -> list[Any]:
     with LOCK:
         natives = list(fmap.bind_each(X))
     for native in natives:
-        fmscreen.simulation_epsilon(*native.size())
+        native.epsilon()
     return natives
 
 
@@ -101,21 +100,3 @@ def require_width(fmap: FeatureMap, n_qubits: int, device: str, available: int |
             f"The map {fmap.name!r} needs {n_qubits} qubits, but {device} has {available}. Use "
             "fewer features, or a larger device."
         )
-
-
-@contextlib.contextmanager
-def seeded(simulator: Any, attribute: str, seed: Any) -> Iterator[None]:
-    """Lend `seed` to a simulator for one job. Hardware has no such attribute, and is left alone.
-
-    The frameworks take a seed only when a simulator is made, and some then repeat the same noise
-    in every job or every circuit. The bound needs fresh shots.
-    """
-    if not hasattr(simulator, attribute):
-        yield
-        return
-    own = getattr(simulator, attribute)
-    setattr(simulator, attribute, seed)
-    try:
-        yield
-    finally:
-        setattr(simulator, attribute, own)

@@ -1,9 +1,8 @@
 """Any PennyLane device."""
 
-import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,20 +14,20 @@ from fmscreen.shots import Experiment, Run
 from fmscreen_plugins.devices.common import (
     batches_of,
     natives_of,
-    own_plan,
+    own_route,
     require_width,
     rows_of,
-    seeded,
 )
 from fmscreen_plugins.frameworks.native import LOCK
 from fmscreen_plugins.pennylane.exporter import PennyLaneExporter
+from fmscreen_plugins.pennylane.internals import seeded
 
 # From a Pauli's axis to Z.
 _TURNS = {"X": functools.partial(qml.RY, -math.pi / 2), "Y": functools.partial(qml.RX, math.pi / 2)}
 
 
 class PennyLaneDevice(fmscreen.Device):
-    def __init__(self, target: Any) -> None:
+    def __init__(self, target: qml.devices.Device) -> None:
         self.target, self.name = target, target.name
         self.default_shots = target.shots.total_shots or self.default_shots
 
@@ -53,7 +52,7 @@ class PennyLaneDevice(fmscreen.Device):
             return qml.tape.QuantumScript(prepared(row) + turns, [qml.sample(wires=read)], shots)
 
         def sample(runs: Sequence[Run], shots: int, seed: int) -> list[np.ndarray]:
-            with LOCK, _seeded(self.target, seed):
+            with LOCK, seeded(self.target, seed):
                 tapes = [tape(row, bases, shots) for row, bases in runs]
                 results = qml.execute(tapes, self.target, diff_method=None, cache=False)
             return [np.reshape(bits, (-1, n_qubits)) for bits in results]
@@ -61,25 +60,11 @@ class PennyLaneDevice(fmscreen.Device):
         return Experiment(n_qubits, sample)
 
 
-@contextlib.contextmanager
-def _seeded(device: Any, seed: int) -> Iterator[None]:
-    while hasattr(device, "original_device"):  # under a transform, such as added noise
-        device = device.original_device
-    # Lightning shares its generator with its state vector, so the generator itself must stay.
-    stream = getattr(getattr(device, "_rng", None), "bit_generator", None)
-    with (
-        seeded(stream, "state", stream and type(stream)(seed).state),
-        seeded(device, "_prng_seed", None),  # a JAX key would take precedence
-        seeded(device, "_prng_key", None),
-    ):
-        yield
-
-
 def _preparations(fmap: FeatureMap, X: Floats) -> tuple[int, list[Any], Callable[[int], Any]]:
     """How many wires to read, all the wires, and a function from a row's number to its gates."""
-    if plan := own_plan(fmap, X, "pennylane"):
+    if route := own_route(fmap, X, "pennylane"):
         natives = natives_of(fmap, X)
-        return len(plan.labels), list(plan.labels), lambda row: natives[row].operations
+        return len(route.labels), list(route.labels), lambda row: natives[row].operations
     n_qubits, batches = batches_of(fmap, X)
     rows, exporter = rows_of(batches), PennyLaneExporter()
     return n_qubits, list(range(batches[0].circuit.n_qubits)), lambda r: exporter.bound(*rows[r])

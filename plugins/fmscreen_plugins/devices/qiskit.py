@@ -18,9 +18,11 @@ from qiskit.transpiler import Target
 import fmscreen
 from fmscreen import FeatureMap, Floats, InputError
 from fmscreen.shots import Experiment, Run
-from fmscreen_plugins.devices.common import require_width, seeded
+from fmscreen_plugins.devices.common import require_width
 from fmscreen_plugins.devices.qiskit_circuits import Preparation, preparations
 from fmscreen_plugins.frameworks import comes_from
+from fmscreen_plugins.frameworks.internals import lent
+from fmscreen_plugins.qiskit import internals
 
 # RZ and then RY by these angles turn a Pauli's axis into Z.
 _TURNS = {"X": (0.0, -math.pi / 2), "Y": (-math.pi / 2, -math.pi / 2), "Z": (0.0, 0.0)}
@@ -29,7 +31,7 @@ _AER_NOISY_SHOTS = 2048
 _AER_SEED_BITS = 24  # so jobs, too, are kept apart
 
 
-class Program(NamedTuple):
+class Transpiled(NamedTuple):
     """A transpiled circuit with its measurements, and the numbers that it takes."""
 
     circuit: QuantumCircuit
@@ -63,12 +65,12 @@ class QiskitDevice(fmscreen.Device):
         return super().may_pass(error) and not comes_from(error, "qiskit_aer", "AerError")
 
     def load(self, fmap: FeatureMap, X: Floats) -> Experiment:
-        if getattr(self.target, "_exact_mode", False):
+        if internals.is_exact(self.target):
             raise InputError(
                 f"{self.name} without `shots` gives exact probabilities, and takes no shots. Make "
                 f"it as {self.name}(shots=...), or pass another sampler."
             )
-        programs: list[Program] = []
+        programs: list[Transpiled] = []
         rows: dict[int, tuple[int, Floats]] = {}  # each row's program and angles
         # A state vector has no room for the idle qubits of a routed circuit.
         for part in preparations(fmap, X, compact=isinstance(self.target, StatevectorSampler)):
@@ -81,7 +83,7 @@ class QiskitDevice(fmscreen.Device):
         sample = functools.partial(self._sample, programs, rows)
         return Experiment(len(programs[0].layout), sample, details)
 
-    def _compile(self, fmap: FeatureMap, part: Preparation) -> Program:
+    def _compile(self, fmap: FeatureMap, part: Preparation) -> Transpiled:
         """Measuring before transpiling lets the transpiler carry each qubit to its bit."""
         prepare, qubits, routed = part.circuit, part.qubits, part.routed
         turns = ParameterVector("basis_turn", 2 * len(qubits))
@@ -95,7 +97,7 @@ class QiskitDevice(fmscreen.Device):
         places = {p: place for place, p in enumerate([*prepare.parameters, *turns])}
         read = {op.clbits[0]: op.qubits[0] for op in made.data if op.name == "measure"}
         layout = [made.find_bit(read[bit]).index for bit in bits]
-        return Program(made, [places[parameter] for parameter in made.parameters], layout)
+        return Transpiled(made, [places[parameter] for parameter in made.parameters], layout)
 
     def _transpiling(self, fmap: FeatureMap, whole: QuantumCircuit, routed: bool) -> dict[str, Any]:
         """Gates are merged only for a real layout: a simulator's noise attaches to them by name."""
@@ -118,7 +120,7 @@ class QiskitDevice(fmscreen.Device):
 
     def _sample(
         self,
-        programs: list[Program],
+        programs: list[Transpiled],
         rows: dict[int, tuple[int, Floats]],
         runs: Sequence[Run],
         shots: int,
@@ -133,8 +135,8 @@ class QiskitDevice(fmscreen.Device):
                 pubs += [(circuit.assign_parameters(one),) for one in values[:, order]]
             else:
                 pubs.append((circuit, values[:, order]))
-        with contextlib.ExitStack() as lent:
-            job = self._seeded_sampler(seed, lent).run(pubs, shots=shots)
+        with contextlib.ExitStack() as undo:
+            job = self._seeded_sampler(seed, undo).run(pubs, shots=shots)
             try:
                 results = job.result()
             except OSError:  # the job may well have run, so ask again before paying for another
@@ -142,7 +144,7 @@ class QiskitDevice(fmscreen.Device):
         arrays = (result.data.bits.to_bool_array("little") for result in results)
         return [bits for array in arrays for bits in (array if array.ndim == 3 else [array])]
 
-    def _seeded_sampler(self, seed: int, lent: contextlib.ExitStack) -> Any:
+    def _seeded_sampler(self, seed: int, undo: contextlib.ExitStack) -> Any:
         sampler = self.target
         if comes_from(sampler, "qiskit_ibm_runtime", "IBMBackend"):  # it runs only primitives
             from qiskit_ibm_runtime import SamplerV2
@@ -150,18 +152,21 @@ class QiskitDevice(fmscreen.Device):
             return SamplerV2(mode=sampler)
         if isinstance(sampler, BackendV2):
             sampler = BackendSamplerV2(backend=sampler)
+        options = getattr(sampler, "options", None)
+        options = getattr(options, "simulator", options)
+        seed <<= _AER_SEED_BITS * self.on_aer
         if isinstance(sampler, StatevectorSampler):  # a number would restart for every circuit
-            lent.enter_context(seeded(sampler, "_seed", np.random.default_rng(seed)))
+            undo.enter_context(internals.seeded(sampler, np.random.default_rng(seed)))
+        elif internals.keeps_a_seed(sampler):
+            undo.enter_context(internals.seeded(sampler, seed))
         elif self.on_aer or hasattr(getattr(self.backend, "options", None), "seed_simulator"):
-            seed <<= _AER_SEED_BITS * self.on_aer
-            options = getattr(sampler, "options", None)
-            lent.enter_context(seeded(sampler, "_seed", seed))
-            lent.enter_context(
-                seeded(getattr(options, "simulator", options), "seed_simulator", seed)
-            )
+            known = isinstance(sampler, BackendSamplerV2) or comes_from(sampler, *_RUNTIME_SAMPLER)
+            if known or hasattr(options, "seed_simulator"):
+                undo.enter_context(lent(options, "seed_simulator", seed))
         return sampler
 
 
+_RUNTIME_SAMPLER = ("qiskit_ibm_runtime", "SamplerV2")
 _AER_BACKENDS = (
     ("qiskit_aer", "AerBackend"),
     ("qiskit_ibm_runtime", "FakeBackendV2"),
@@ -173,7 +178,7 @@ def _backend_of(target: Any) -> BackendV2 | None:
     """Samplers keep their backend as a property, a method, or (Aer's) privately."""
     if isinstance(target, BackendV2):
         return target
-    backend = getattr(target, "backend", None) or getattr(target, "_backend", None)
+    backend = getattr(target, "backend", None) or internals.aer_backend(target)
     backend = backend() if callable(backend) else backend
     return backend if isinstance(backend, BackendV2) else None
 

@@ -11,7 +11,7 @@ from fmscreen_plugins.devices.common import (
     angles_of,
     batches_of,
     natives_of,
-    own_plan,
+    own_route,
     rows_of,
     table_of,
 )
@@ -32,12 +32,12 @@ class Preparation(NamedTuple):
 
 def preparations(fmap: Any, X: Floats, compact: bool) -> Iterator[Preparation]:
     """A Qiskit map keeps its own gates and layout. With `compact`, a layout is given up."""
-    if plan := own_plan(fmap, X, "qiskit"):
-        example: Any = plan.example
+    if route := own_route(fmap, X, "qiskit"):
+        example: Any = route.example
         routed = _is_routed(fmap, example)
         # The transpiler would Trotterise an evolution that the gate list has exactly.
         plain = all(instruction.is_standard_gate() for instruction, _ in example.steps)
-        if not plan.batches or (not compact if routed else plain):
+        if not route.batches or (not compact if routed else plain):
             yield from _own(fmap, X)
             return
     n_qubits, batches = batches_of(fmap, X)

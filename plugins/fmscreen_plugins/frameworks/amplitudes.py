@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fmscreen import Angle, Complexes, Floats, InputError
+from fmscreen import NORM_TOLERANCE, Angle, Complexes, Floats, InputError
 
-NORM_TOLERANCE = 1e-5
 LARGEST_NORM = 1e150  # past this or its inverse, squares overflow or lose digits
 
 

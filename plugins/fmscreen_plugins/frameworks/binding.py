@@ -30,6 +30,12 @@ class Binding(NamedTuple):
     def angles(self) -> dict[str, Any]:
         return self.values(Angle.inputs(self.n_features))
 
+    def options(self) -> dict[str, Any]:
+        """The `inputs` and `weights` that choose this binding."""
+        names = {column: name for name, column in self.columns.items()}
+        inputs = [names.get(column, SKIPPED) for column in range(self.n_features)]
+        return {"inputs": inputs, "weights": self.weights or None}
+
 
 def take(options: Mapping[str, Any], what: str, *known: str) -> list[Any]:
     """The values of the `known` options. Any other is refused."""

@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from fmscreen import Angle, Floats, InputError, require
+from fmscreen import Angle, Circuit, Floats, InputError, require
 from fmscreen.circuits import TracingError
 from fmscreen_plugins.frameworks import comes_from, load
 from fmscreen_plugins.frameworks.binding import names_in, numbers_in, take
+from fmscreen_plugins.frameworks.frameless import OwnCircuit, StateVector
 from fmscreen_plugins.frameworks.maps import FrameworkMap
 from fmscreen_plugins.frameworks.native import LOCK, Native
-from fmscreen_plugins.frameworks.plans import MIXED, Plan
+from fmscreen_plugins.frameworks.routes import MIXED, Route
 
 _reader = functools.cache(lambda framework: load(framework, "reader", "This map"))
 
@@ -42,7 +43,7 @@ class TracedRow(np.ndarray):
 
 
 class FunctionMap(FrameworkMap):
-    """A PennyLane function or QNode, or a function that returns a Qiskit or Cirq circuit."""
+    """A PennyLane function or QNode, or a function that returns a circuit or a state vector."""
 
     def __init__(self, function: Callable[..., Any], options: Mapping[str, Any]) -> None:
         inputs, weights, noise, wires, n_features = take(
@@ -50,6 +51,7 @@ class FunctionMap(FrameworkMap):
         )
         super().__init__(function, noise, _labels(wires))
         self._aer: Any = None
+        self._calls_no_qnode = False
         self._leading: tuple[Any, ...] = ()
         self._keywords: dict[str, Any] = {}
         while isinstance(function, functools.partial):
@@ -107,6 +109,12 @@ class FunctionMap(FrameworkMap):
             )
         return chosen
 
+    def recipe(self) -> tuple[object, dict[str, Any]]:
+        function = functools.partial(self._function, *self._leading, **self._keywords)
+        seen = [*self._seen_labels.values()]  # later rows may use only some of the same qubits
+        wires = self._given_labels or (seen[0] if len(seen) == 1 else None)
+        return function, {"inputs": self._inputs, "wires": wires, "n_features": self.n_features}
+
     def check_width(self, rows: Floats) -> Floats:
         with LOCK:  # every call starts here, and what the function reads may have changed
             self._forget()
@@ -117,15 +125,15 @@ class FunctionMap(FrameworkMap):
         rows = _reader("pennylane").traced_amplitudes() if loaded else contextlib.nullcontext()
         with rows, _no_caught_branches():
             native = self.bind(np.array(Angle.inputs(n_features), object).view(TracedRow))
-        if native.framework != "pennylane":
-            raise InputError("Only a PennyLane function is traced.")
+        if not native.traceable:
+            raise InputError("Only a function of PennyLane's gates, or of fmscreen's, is traced.")
         return native
 
-    def holds(self, plan: Plan, rows: Floats) -> bool:
-        if plan.route != MIXED:
-            return super().holds(plan, rows)
+    def holds(self, route: Route, rows: Floats) -> bool:
+        if route.kind != MIXED:
+            return super().holds(route, rows)
         native = self.bind(rows[0].copy())
-        return native.mixed and native.labels == plan.example.labels
+        return native.mixed and native.labels == route.example.labels
 
     def bind(self, row: Floats) -> Native:
         values = dict(zip(self._inputs, row if len(self._inputs) > 1 else [row], strict=True))
@@ -143,17 +151,19 @@ class FunctionMap(FrameworkMap):
             return _reader("qiskit").from_bound(made, self._aer)
         if comes_from(made, "cirq", "AbstractCircuit"):
             return _reader("cirq").from_bound(made, self.noise)
+        if isinstance(made, Circuit):
+            return OwnCircuit(made, self.noise)
         if not recording and "pennylane" in sys.modules:  # the function itself imported it
             return self.bind(row)
         if recording and (
             len(queue or ()) or made is None or comes_from(made, "pennylane", "QuantumScript")
         ):
             return _reader("pennylane").from_queue(queue, made, self.noise)
-        raise InputError(
-            f"The function {self.name} applies no PennyLane gates and returns a "
-            f"{type(made).__name__}, not a Qiskit or Cirq circuit. If it calls a QNode, pass the "
-            "QNode itself, with weights=... for its other arguments."
-        )
+        vector = StateVector(made, self.name, self.noise)
+        if recording and not self._calls_no_qnode:
+            _reader("pennylane").refuse_inner_qnode(self._function, call, self.name)
+            self._calls_no_qnode = True
+        return vector
 
 
 @contextlib.contextmanager

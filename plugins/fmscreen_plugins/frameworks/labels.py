@@ -11,7 +11,9 @@ def common_labels(name: str, natives: Sequence[Native], known: Labels, fixed: bo
     orders = {native.labels for native in natives}
     used = set().union(*orders)
     if not (used or known):
-        raise InputError(f"The map {name!r} applies no gates.")
+        raise InputError(
+            f"The map {name!r} applies no gates, and returns nothing. Is a `return` missing?"
+        )
     if used <= {*known}:
         return known
     if fixed:

@@ -71,7 +71,7 @@ def agrees(batch: Batch, place: int, native: Native, labels: Labels) -> bool:
         else:
             same_start = same_states(initial, theirs[None], epsilon)
         return same_start and same_gates(batch.circuit.gates, list(inputs[0]), writer)
-    ours, epsilon = batch.circuit.program.run(inputs, initial)
+    ours, epsilon = batch.circuit.run(inputs, initial)
     return same_states(ours, normalised(native.state(labels))[None], epsilon)
 
 

@@ -6,10 +6,11 @@ import importlib.metadata
 import pickle
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
 import numpy as np
+from numpy.typing import ArrayLike
 
 import fmscreen
 from fmscreen import Batch, Circuit, Complexes, Floats, InputError, Source, StateMap, TooLargeError
@@ -19,8 +20,9 @@ from fmscreen_plugins.frameworks.labels import common_labels
 from fmscreen_plugins.frameworks.lowering import agrees, batches_of, telling_rows, written
 from fmscreen_plugins.frameworks.native import LOCK, Labels, Native
 from fmscreen_plugins.frameworks.noisy import NoisyTrace
-from fmscreen_plugins.frameworks.plans import BY_ROW, MIXED, SIMULATED, TRACED, UNSTEADY, Plan
+from fmscreen_plugins.frameworks.routes import BY_ROW, MIXED, SIMULATED, TRACED, UNSTEADY, Route
 from fmscreen_plugins.frameworks.writer import UnlowerableError, same_states
+from fmscreen_plugins.pickling import MapCall
 
 MAX_STATE_BYTES = 8 << 30
 MAX_DROPPING_QUBITS = 13  # a wider circuit keeps the ancillas of its routing, as its last qubits
@@ -40,15 +42,25 @@ class FrameworkMap(fmscreen.CircuitMap):
         self._forget()
 
     def _forget(self) -> None:
-        self._traces: dict[int, Plan | None] = {}
-        self._latest: tuple[Floats, Plan] | None = None
+        self._traces: dict[int, Route | None] = {}
+        self._latest: tuple[Floats, Route] | None = None
 
-    def __copy__(self) -> "FrameworkMap":
-        return _rebuilt(type(self), vars(self))
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _seen_labels=dict(self._seen_labels))
+        other._forget()
+        return other
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {k: v for k, v in vars(self).items() if k not in ("_traces", "_latest")}
-        return _unpickled, (type(self), cloudpickle.dumps(state))
+        """As the call that makes it. cloudpickle takes the functions that pickle refuses."""
+        given, options = self.recipe()
+        kept = {key: value for key, value in vars(self).items() if not key.startswith("_")}
+        call = MapCall(given, options | {"noise_model": self.noise}, kept)
+        return pickle.loads, (cloudpickle.dumps(call),)
+
+    @abstractmethod
+    def recipe(self) -> tuple[object, dict[str, Any]]:
+        """An object and options, but for `noise_model`, from which `feature_map` makes it again."""
 
     @abstractmethod
     def bind(self, row: Floats) -> Native:
@@ -58,20 +70,21 @@ class FrameworkMap(fmscreen.CircuitMap):
     def trace(self, n_features: int) -> Native:
         """One circuit whose angles are formulas. It raises if there is none."""
 
-    def holds(self, plan: Plan, rows: Floats) -> bool:
+    def holds(self, route: Route, rows: Floats) -> bool:
         """Whether a traced circuit is what the framework makes of these rows."""
-        if plan.route == MIXED:  # its gates are checked once it is known to fit in memory
+        if route.kind == MIXED:  # its gates are checked once it is known to fit in memory
             return True
-        some = plan.on_rows(rows)
+        some = route.on_rows(rows)
         return some is not None and all(
-            self._agrees(some.batches[0], place, row, plan.labels) for place, row in enumerate(rows)
+            self._agrees(some.batches[0], place, row, route.labels)
+            for place, row in enumerate(rows)
         )
 
-    def plan(self, X: Floats) -> Plan:
+    def route(self, X: Floats) -> Route:
         with self.guarded():
             if self._latest is None or not np.array_equal(self._latest[0], X):
                 rows = X.copy()
-                self._latest = rows, self._traced_plan(rows) or self._plan_by_row(rows)
+                self._latest = rows, self._traced_route(rows) or self._route_by_row(rows)
             return self._latest[1]
 
     def circuit(self, n_features: int) -> Circuit | None:
@@ -79,24 +92,27 @@ class FrameworkMap(fmscreen.CircuitMap):
             if n_features not in self._traces:
                 # These rows may be outside the map's domain. The user's are checked in any case.
                 with contextlib.suppress(InputError), np.errstate(all="ignore"):
-                    self._traced_plan(np.random.default_rng(0).uniform(0.1, 0.9, (3, n_features)))
-            plan = self._traces[n_features]
-            return plan.batches[0].circuit if plan and plan.batches and not plan.prepared else None
+                    self._traced_route(np.random.default_rng(0).uniform(0.1, 0.9, (3, n_features)))
+            route = self._traces[n_features]
+            if route is None:
+                return None
+            usable = route.batches and not route.prepared
+            return route.batches[0].circuit.copy() if usable else None
 
     def lower(self, X: Floats) -> list[Batch]:
-        plan = self._pure_plan(X)
-        if plan.route == SIMULATED:
-            return [Batch(Circuit(len(plan.labels)), X, initial=self._simulated(X, plan)[0])]
-        return plan.batches
+        route = self._pure_route(X)
+        if route.kind == SIMULATED:
+            return [Batch(Circuit(len(route.labels)), X, initial=self._simulated(X, route)[0])]
+        return route.batches
 
     def n_qubits(self, X: Floats) -> int:
-        plan = self.plan(X)
-        dropping = len(plan.labels) <= MAX_DROPPING_QUBITS
-        return len(plan.labels) - plan.example.ancillas * dropping
+        route = self.route(X)
+        dropping = len(route.labels) <= MAX_DROPPING_QUBITS
+        return len(route.labels) - route.example.ancillas * dropping
 
     def simulate(self, X: Floats) -> tuple[Complexes, float]:
-        plan = self._pure_plan(X)
-        states, epsilon = self._simulated(X, plan) if not plan.batches else super().simulate(X)
+        route = self._pure_route(X)
+        states, epsilon = self._simulated(X, route) if not route.batches else super().simulate(X)
         size = 1 << self.n_qubits(X)
         if size < states.shape[1] and np.linalg.norm(states[:, size:], axis=1).max() > epsilon:
             raise InputError(
@@ -106,31 +122,31 @@ class FrameworkMap(fmscreen.CircuitMap):
         return np.ascontiguousarray(states[:, :size]), epsilon
 
     def source(self, X: Floats, *memory: Any, **options: Any) -> Source:
-        route = self.plan(X).route
-        if route == MIXED:
+        kind = self.route(X).kind
+        if kind == MIXED:
             return DensityMap(self, X).source(X, *memory, **options)
-        if route == SIMULATED:
+        if kind == SIMULATED:
             return StateMap.source(self, X, *memory, **options)
         return super().source(X, *memory, **options)
 
-    def kernel(self, X: Any, Y: Any = None) -> Floats:
+    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
         sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
-        if any(self.plan(rows).route == MIXED for rows in reversed(sides)):
+        if any(self.route(rows).kind == MIXED for rows in reversed(sides)):
             return DensityMap(self, *sides).kernel(*sides)
         return super().kernel(*sides)
 
     def fingerprint(self, X: Floats) -> bytes:
-        if self.plan(X).route == MIXED:
+        if self.route(X).kind == MIXED:
             return DensityMap(self, X).fingerprint(X) or b""
-        return super().fingerprint(X) + bytes([self.plan(X).example.ancillas])
+        return super().fingerprint(X) + bytes([self.route(X).example.ancillas])
 
     def details(self, X: Floats) -> dict[str, Any]:
-        plan = self.plan(X)
-        versions = {name: _version(name) for name in plan.example.libraries}
-        details = {"framework": plan.example.framework, "versions": versions}
-        if plan.route == SIMULATED:
-            return details | {"route": SIMULATED, "reason": plan.reason}
-        return details | ({"lowering": plan.route} if plan.batches else {})
+        route = self.route(X)
+        versions = {name: _version(name) for name in route.example.libraries}
+        details = {"framework": route.example.framework, "versions": versions}
+        if route.kind == SIMULATED:
+            return details | {"route": SIMULATED.value, "reason": route.reason}
+        return details | ({"lowering": route.kind.value} if route.batches else {})
 
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
@@ -140,48 +156,48 @@ class FrameworkMap(fmscreen.CircuitMap):
             except (InputError, fmscreen.PluginError):
                 raise
             except Exception as error:
-                cause = f"{type(error).__name__}: {error}"
+                cause = fmscreen.describe(error)
                 raise InputError(f"The map {self.name!r} could not be run. {cause}") from error
 
-    def _pure_plan(self, X: Floats) -> Plan:
-        plan = self.plan(X)
-        if plan.route == MIXED:
+    def _pure_route(self, X: Floats) -> Route:
+        route = self.route(X)
+        if route.kind == MIXED:
             raise InputError(
                 f"The map {self.name!r} has noise, a reset or a mid-circuit measurement, so it "
                 "has no state vectors or gate list. Use `expectations` or `kernel`."
             )
-        return plan
+        return route
 
-    def _traced_plan(self, X: Floats) -> Plan | None:
+    def _traced_route(self, X: Floats) -> Route | None:
         width = X.shape[1]
         if width not in self._traces:
             self._traces[width] = self._trace(width)
         trace = self._traces[width]
-        if trace is None or (plan := trace.on_rows(X)) is None:
+        if trace is None or (route := trace.on_rows(X)) is None:
             return None
-        if not self.holds(plan, X[telling_rows(X, self.checked_rows)]):
+        if not self.holds(route, X[telling_rows(X, self.checked_rows)]):
             self._traces[width] = None
             return None
-        return plan
+        return route
 
-    def _trace(self, width: int) -> Plan | None:
+    def _trace(self, width: int) -> Route | None:
         try:
             native = self.trace(width)
             labels = self._labels([native], width)
             if native.mixed:
-                return Plan(MIXED, native, labels, [], noisy=NoisyTrace(native, labels))
+                return Route(MIXED, native, labels, [], noisy=NoisyTrace(native, labels))
             writer = written(native, labels)
         except Exception:  # binding row by row is next, and reports any real fault
             return None
         batch = Batch(writer.circuit, np.empty((0, width)))
-        return Plan(TRACED, native, labels, [batch], prepared=writer.prepared)
+        return Route(TRACED, native, labels, [batch], prepared=writer.prepared)
 
-    def _plan_by_row(self, X: Floats) -> Plan:
+    def _route_by_row(self, X: Floats) -> Route:
         natives = list(self.bind_each(X))
         labels = self._labels(natives, X.shape[1])
         example = next((native for native in natives if native.labels), natives[0])
         if mixed := [native for native in natives if native.mixed]:
-            return Plan(MIXED, mixed[0], labels, [])
+            return Route(MIXED, mixed[0], labels, [])
         checked = telling_rows(X, self.checked_rows)
         try:
             batches = batches_of(natives, labels)
@@ -190,14 +206,14 @@ class FrameworkMap(fmscreen.CircuitMap):
                 chosen = {*checked} & {*rows} or rows[: len(batches) <= 8]
                 if not all(self._agrees(batch, rows.index(r), X[r], labels) for r in chosen):
                     raise UnlowerableError("its gate list gave another state than the framework")
-            return Plan(BY_ROW, example, labels, batches)
+            return Route(BY_ROW, example, labels, batches)
         except UnlowerableError as error:
-            plan = Plan(SIMULATED, example, labels, [], str(error))
-        self._require_room(plan, 4)
+            route = Route(SIMULATED, example, labels, [], str(error))
+        self._require_room(route, 4)
         first = np.array([normalised(natives[row].state(labels)) for row in checked])
-        if not same_states(first, *self._simulated(X[checked], plan)):
+        if not same_states(first, *self._simulated(X[checked], route)):
             raise InputError(UNSTEADY.format(self.name))
-        return plan
+        return route
 
     def bind_each(self, X: Floats) -> Iterator[Native]:
         for row in X:
@@ -218,30 +234,19 @@ class FrameworkMap(fmscreen.CircuitMap):
         self._seen_labels[width] = labels
         return labels
 
-    def _require_room(self, plan: Plan, n_rows: int) -> None:
-        if 16 * n_rows << len(plan.labels) > MAX_STATE_BYTES:
+    def _require_room(self, route: Route, n_rows: int) -> None:
+        if 16 * n_rows << len(route.labels) > MAX_STATE_BYTES:
             raise TooLargeError(
-                f"The map {self.name!r} has no gate list ({plan.reason}), and states of "
-                f"{len(plan.labels)} qubits do not fit in memory. Use fewer qubits, or "
+                f"The map {self.name!r} has no gate list ({route.reason}), and states of "
+                f"{len(route.labels)} qubits do not fit in memory. Use fewer qubits, or "
                 "standard gates."
             )
 
-    def _simulated(self, X: Floats, plan: Plan) -> tuple[Complexes, float]:
-        self._require_room(plan, len(X))
-        states, epsilon = np.empty((len(X), 1 << len(plan.labels)), complex), 0.0
+    def _simulated(self, X: Floats, route: Route) -> tuple[Complexes, float]:
+        self._require_room(route, len(X))
+        states, epsilon = np.empty((len(X), 1 << len(route.labels)), complex), 0.0
         with self.guarded():
             for row, native in enumerate(self.bind_each(X)):
-                epsilon = max(epsilon, fmscreen.simulation_epsilon(*native.size()))
-                states[row] = normalised(native.state(plan.labels))
+                epsilon = max(epsilon, native.epsilon())
+                states[row] = normalised(native.state(route.labels))
         return states, epsilon
-
-
-def _rebuilt(kind: type[FrameworkMap], state: dict[str, Any]) -> FrameworkMap:
-    fmap = kind.__new__(kind)
-    vars(fmap).update(state, _seen_labels=dict(state["_seen_labels"]))
-    fmap._forget()
-    return fmap
-
-
-def _unpickled(kind: type[FrameworkMap], state: bytes) -> FrameworkMap:
-    return _rebuilt(kind, pickle.loads(state))

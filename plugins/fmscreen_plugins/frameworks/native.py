@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fmscreen import Complexes
+from fmscreen import Complexes, simulation_epsilon
 from fmscreen_plugins.frameworks.writer import Writer
 
 # PennyLane records into a global queue, so only one thread at a time may use a framework.
@@ -23,6 +23,7 @@ class Native(ABC):
     libraries: tuple[str, ...]  # the distributions whose versions are recorded
     labels: Labels
     mixed: bool  # whether it has noise, a reset or a mid-circuit measurement
+    traceable = False  # whether a function that made it from formulas makes it for every row
     ancillas = 0  # the last qubits, which routing borrowed and left in |0>
 
     @abstractmethod
@@ -45,6 +46,10 @@ class Native(ABC):
     @abstractmethod
     def parameters(self) -> list[Any]:
         """The parameters of its gates, whose size decides the round-off."""
+
+    def epsilon(self) -> float:
+        """The most that an expectation in `state` may be off."""
+        return simulation_epsilon(*self.size())
 
     def size(self) -> tuple[float, int]:
         """The arguments of `simulation_epsilon`."""

@@ -192,7 +192,7 @@ class Writer:
                 for field in {"qubits", "controls"} & set(gate._fields)
             }
             small.gates.append(gate._replace(**moved))
-        columns, epsilon = small.program.run(np.zeros((size, 1)), np.eye(size, dtype=complex))
+        columns, epsilon = small.run(np.zeros((size, 1)), np.eye(size, dtype=complex))
         if not same_states(columns.T.reshape(1, -1), np.reshape(matrix(), (1, -1)), epsilon):
             raise UnlowerableError(f"the gate {kind} differs from its own matrix")
 

@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Callable
 
-from fmscreen import CHANCE_LEVEL, Job, Source
+from fmscreen import CHANCE_LEVEL, Job
 
 REACHABLE_GAIN = 0.6  # chance should stay within this share of the way from the majority to 1
 MOST_LISTED = 50_000
@@ -31,9 +31,9 @@ def chance_weight(job: Job) -> int:
     return max(1, min(2, heaviest_under(1.0)), heaviest_under(REACHABLE_GAIN))
 
 
-def listable(source: Source, seconds: float) -> int:
+def listable(job: Job, seconds: float) -> int:
     """How many axes can be listed in about this time."""
-    return bisect.bisect(range(1, MOST_LISTED + 1), seconds, key=source.list_seconds)
+    return bisect.bisect(range(1, MOST_LISTED + 1), seconds, key=job.list_seconds)
 
 
 def _log_choose(n: int, k: int) -> float:

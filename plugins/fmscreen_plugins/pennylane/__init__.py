@@ -17,7 +17,7 @@ def fmscreen_exporters(register: fmscreen.Register) -> None:
 
 
 @fmscreen.hookimpl
-def fmscreen_adapt(foreign: Any, options: dict[str, Any]) -> Any:
+def fmscreen_adapt(foreign: object, options: dict[str, Any]) -> object:
     """Takes any function: one that returns a Qiskit or Cirq circuit needs no PennyLane."""
     if not callable(foreign) or isinstance(foreign, type) or comes_from(foreign, "cirq", "Gate"):
         return None

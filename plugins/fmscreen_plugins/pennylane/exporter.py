@@ -11,7 +11,6 @@ from fmscreen.circuits import Phase, Rotation
 
 _NAMED = {"h": "Hadamard", "x": "PauliX", "z": "PauliZ", "swap": "SWAP"}
 _CONTROLLED = {"x": "CNOT", "z": "CZ"}
-_INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
 
 # An operation's name, its arguments, its wires, and its control wires.
 Call = tuple[str, list[Any], list[int], list[int]]
@@ -82,14 +81,5 @@ def _operations(calls: list[Call], x: Any) -> list[Any]:
     return operations
 
 
-def _source(value: Any, nested: bool = False) -> str:
-    if isinstance(value, np.ndarray):
-        return f"np.array({value.tolist()})"
-    if not isinstance(value, fmscreen.Angle):
-        return f"({value!r})" if nested and value < 0 else repr(value)
-    if value.operation == "input":
-        return f"x[{value.operands[0]}]"
-    if value.operation not in _INFIX:
-        return f"np.{value.operation}({', '.join(map(_source, value.operands))})"
-    text = f" {_INFIX[value.operation]} ".join(_source(a, True) for a in value.operands)
-    return f"({text})" if nested else text
+def _source(value: object) -> str:
+    return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)

@@ -1,8 +1,9 @@
 """PennyLane tapes: which operations count, and PennyLane's own states for them."""
 
-import contextlib
 import inspect
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -18,30 +19,9 @@ from fmscreen_plugins.frameworks.writer import (
     Writer,
 )
 from fmscreen_plugins.pennylane.gates import IDLE, dense, in_double, is_traced, write
+from fmscreen_plugins.pennylane.internals import traced_amplitudes as traced_amplitudes
 
 recording = qml.queuing.AnnotatedQueue
-
-
-@contextlib.contextmanager
-def traced_amplitudes() -> Iterator[None]:
-    """Let a traced row into `StatePrep`, whose test of the norm is a branch on data.
-
-    It is padded as usual, and its norm is left for the gate list to see to, on every row.
-    """
-    own = vars(qml.StatePrep)["_preprocess"]
-
-    def preprocess(state: Any, wires: Any, pad_with: Any, **options: Any) -> Any:
-        if getattr(state, "dtype", None) != np.dtype(object):
-            return own(state, wires, pad_with, **options)
-        missing = 0 if pad_with is None else 2 ** len(qml.wires.Wires(wires)) - len(state)
-        padded = np.array([*state, *[pad_with] * missing], object)
-        return own(padded, wires, None, normalize=False, validate_norm=False)
-
-    qml.StatePrep._preprocess = staticmethod(preprocess)
-    try:
-        yield
-    finally:
-        qml.StatePrep._preprocess = own
 
 
 def from_qnode(qnode: Any, call: inspect.BoundArguments, noise: Any) -> "Tape":
@@ -54,6 +34,24 @@ def from_qnode(qnode: Any, call: inspect.BoundArguments, noise: Any) -> "Tape":
     return Tape(tape, noise, qnode.device.wires)
 
 
+def refuse_inner_qnode(
+    function: Callable[..., object], call: inspect.BoundArguments, name: str
+) -> None:
+    """A QNode's state has wire 0 as its highest bit, so every axis would be named in mirror."""
+    called: set[CodeType] = set()
+    previous = sys.gettrace()
+    sys.settrace(lambda frame, *_: called.add(frame.f_code))
+    try:
+        function(*call.args, **call.kwargs)
+    finally:
+        sys.settrace(previous)
+    if qml.QNode.__call__.__code__ in called:
+        raise InputError(
+            f"The function {name} returns a QNode's state, whose qubits are in another order: "
+            "pass the QNode itself, with weights=... for its other arguments."
+        )
+
+
 def from_queue(queue: Any, returned: Any, noise: Any) -> "Tape":
     script = qml.tape.QuantumScript
     return Tape(returned if isinstance(returned, script) else script.from_queue(queue), noise)
@@ -61,6 +59,7 @@ def from_queue(queue: Any, returned: Any, noise: Any) -> "Tape":
 
 class Tape(Native):
     framework, libraries = "pennylane", ("pennylane",)
+    traceable = True
 
     def __init__(self, tape: Any, noise: Any, wires: Any = None) -> None:
         if wires is not None and not {*tape.wires} <= {*wires}:

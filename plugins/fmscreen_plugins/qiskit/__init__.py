@@ -18,7 +18,7 @@ def fmscreen_exporters(register: fmscreen.Register) -> None:
 
 
 @fmscreen.hookimpl
-def fmscreen_adapt(foreign: Any, options: dict[str, Any]) -> Any:
+def fmscreen_adapt(foreign: object, options: dict[str, Any]) -> object:
     if comes_from(foreign, "qiskit", "QuantumCircuit"):
         return load("qiskit", "maps", "A Qiskit circuit").QiskitMap(foreign, options)
     if isinstance(foreign, Path) and foreign.suffix.lower() in (".qpy", ".qasm", ".qasm3"):

@@ -11,7 +11,8 @@ from fmscreen import Floats, InputError
 from fmscreen_plugins.frameworks import need
 from fmscreen_plugins.frameworks.binding import choose, take
 from fmscreen_plugins.frameworks.maps import FrameworkMap
-from fmscreen_plugins.frameworks.plans import MIXED, Plan
+from fmscreen_plugins.frameworks.routes import MIXED, Route
+from fmscreen_plugins.qiskit import internals
 from fmscreen_plugins.qiskit.formulas import Formulas
 from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
 
@@ -22,18 +23,21 @@ class QiskitMap(FrameworkMap):
             options, "A Qiskit circuit", "inputs", "weights", "noise_model"
         )
         super().__init__(circuit, noise)
-        self._circuit = circuit.copy()
+        self._circuit = self._untranslated = circuit.copy()
         self._parameters = list(self._circuit.parameters)
         vectors = {p.vector.name: len(p.vector) for p in self._parameters if hasattr(p, "vector")}
         self._binding = choose([p.name for p in self._parameters], inputs, weights, vectors)
         self.n_features = self._binding.n_features
         # Qiskit numbers unnamed circuits, and bound copies, by how many came before.
-        base = getattr(circuit, "_base_name", circuit.name)
+        base = internals.base_name(circuit)
         name = base if re.fullmatch(rf"{re.escape(base)}(-\d+)+", circuit.name) else circuit.name
         self.name = "qiskit" if re.fullmatch(r"circuit(-\d+)*", name) else name
         self._aer = None if noise is None else aer_for(noise)
         if self._aer:
             self._circuit = self._aer.translated_if_possible(self._circuit)
+
+    def recipe(self) -> tuple[object, dict[str, Any]]:
+        return self._untranslated, self._binding.options()
 
     def bind(self, row: Floats) -> QiskitCircuit:
         values = self._binding.values(row)
@@ -43,14 +47,14 @@ class QiskitMap(FrameworkMap):
     def trace(self, n_features: int) -> QiskitCircuit:
         return QiskitCircuit(self._circuit, self._aer, Formulas(self._binding.angles()))
 
-    def holds(self, plan: Plan, rows: Floats) -> bool:
+    def holds(self, route: Route, rows: Floats) -> bool:
         """Only angles differ between rows: each row checks those, and one checks the gates."""
-        if plan.route == MIXED:
-            return super().holds(plan, rows)
-        assert isinstance(plan.example, QiskitCircuit)
-        formulas = plan.example.angle
+        if route.kind == MIXED:
+            return super().holds(route, rows)
+        assert isinstance(route.example, QiskitCircuit)
+        formulas = route.example.angle
         same = all(formulas.hold(row, self._binding.values(row.tolist())) for row in rows)
-        return same and super().holds(plan, rows[:1])
+        return same and super().holds(route, rows[:1])
 
 
 def read_file(path: Path, options: Mapping[str, Any]) -> list[QiskitMap]:

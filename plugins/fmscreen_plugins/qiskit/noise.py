@@ -16,6 +16,7 @@ from qiskit_aer.noise import NoiseModel
 from fmscreen import Complexes, InputError, TooLargeError
 from fmscreen.circuits import Channel
 from fmscreen_plugins.frameworks.writer import DEPHASING, UnlowerableError, Writer, commute
+from fmscreen_plugins.qiskit import internals
 from fmscreen_plugins.qiskit.channels import error_matrix, kraus_of, readout_matrix
 from fmscreen_plugins.qiskit.gates import STANDARD, Step, steps_of, terms_of, write
 
@@ -96,7 +97,7 @@ class Aer:
             if name in ("kraus", "reset"):
                 writer.kraus(kraus_of(name, instruction.params), ours)
             elif name == "quantum_channel":
-                error = instruction.operation._quantum_error.to_dict()
+                error = internals.quantum_error(instruction.operation).to_dict()
                 writer.channel(self._channel(error, ours))
             else:
                 write(writer, instruction, list(ours), circuit.angle)
@@ -194,4 +195,6 @@ def _template(name: str, basis: frozenset[str]) -> qc.QuantumCircuit:
 def _extend(circuit: qc.QuantumCircuit, steps: Iterable[Step]) -> None:
     wires = circuit.qubits
     for instruction, qubits in steps:
-        circuit._append(instruction.replace(qubits=[wires[qubit] for qubit in qubits]))
+        internals.append_unchecked(
+            circuit, instruction.replace(qubits=[wires[qubit] for qubit in qubits])
+        )

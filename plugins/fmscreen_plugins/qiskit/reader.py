@@ -12,6 +12,7 @@ from fmscreen import Complexes, InputError
 from fmscreen_plugins.frameworks import load, need
 from fmscreen_plugins.frameworks.native import Labels, Native
 from fmscreen_plugins.frameworks.writer import Writer
+from fmscreen_plugins.qiskit import internals
 from fmscreen_plugins.qiskit.formulas import Formulas
 from fmscreen_plugins.qiskit.gates import (
     RowPreparation,
@@ -74,7 +75,7 @@ class QiskitCircuit(Native):
                 )
             if isinstance(op, qc.Barrier | qc.Store) or instruction.name.startswith("save_"):
                 continue
-            if type(op).__name__ == "ParameterizedInitialize":  # from raw_feature_vector
+            if internals.is_unbound_initialize(op):
                 if instruction.is_parameterized():
                     op = RowPreparation("raw_feature_vector", len(qubits), instruction.params)
                     yield qc.CircuitInstruction(op), qubits
@@ -117,7 +118,9 @@ class QiskitCircuit(Native):
             if fresh and is_vector_preparation(instruction.operation):  # the same, unsynthesised
                 instruction = qc.CircuitInstruction(library.Initialize(instruction.params))
             used.update(qubits)
-            circuit._append(instruction.replace(qubits=[wires[place[qubit]] for qubit in qubits]))
+            internals.append_unchecked(
+                circuit, instruction.replace(qubits=[wires[place[qubit]] for qubit in qubits])
+            )
         return Statevector(circuit).data
 
     @staticmethod

@@ -1,0 +1,110 @@
+"""Specs: `name` or `name:key=value,...`, read against the signature of what they name."""
+
+import functools
+import inspect
+import math
+import numbers
+import types
+import typing
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+from fmscreen._base.errors import InputError, suggest
+from fmscreen._base.public import public
+
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_WANTED = {int: "a whole number", float: "a finite number", bool: "true or false"}
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """The name, and each option's text."""
+    name, _, rest = spec.partition(":")
+    options: dict[str, str] = {}
+    for pair in filter(str.strip, rest.split(",")):
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not (key and equals and value):
+            raise InputError(
+                f"Cannot read {pair.strip()!r} in {spec!r}. Write name:key=value,key=value, and "
+                "join the items of a list with +."
+            )
+        if key in options:
+            raise InputError(f"{spec!r} gives {key!r} twice.")
+        options[key] = value
+    return name.strip(), options
+
+
+def format_spec(name: str, options: Mapping[str, Any]) -> str:
+    """The inverse of `parse_spec`."""
+    pairs = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
+    return f"{name}:{pairs}" if pairs else name
+
+
+def format_value(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "+".join(map(format_value, value))
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return repr(float(value))  # a float32 or a fraction prints as another number than is used
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+@functools.lru_cache(maxsize=256)
+def parameters_of(factory: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """A factory's options: its named parameters."""
+    parameters = inspect.signature(factory, eval_str=True).parameters
+    return {
+        name: parameter
+        for name, parameter in parameters.items()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+
+
+def bind(factory: Callable[..., Any], what: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` converted to the types that `factory` declares, by annotation or by default."""
+    parameters, bound = parameters_of(factory), {}
+    for key, value in options.items():
+        if key not in parameters:
+            raise InputError(f"The {what} has no option {key!r}. {suggest(key, parameters)}")
+        kind, default = parameters[key].annotation, parameters[key].default
+        try:
+            bound[key] = _convert(value, type(default) if kind is inspect.Parameter.empty else kind)
+        except InputError as error:
+            raise InputError(f"Option {key!r} of the {what} is {value!r}, but {error}") from None
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in bound:
+            raise InputError(f"The {what} needs the option {key}=...")
+    return bound
+
+
+def _convert(value: Any, kind: Any) -> Any:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        if types.NoneType in arguments and format_value(value).lower() == "none":
+            return None
+        return _convert(value, arguments[0])
+    if origin is Literal:
+        if value not in arguments:
+            raise InputError(f"that is not a choice. {suggest(str(value), map(str, arguments))}")
+        return value
+    if origin is tuple:
+        items = value if isinstance(value, list | tuple) else str(value).split("+")
+        return tuple(_convert(item, arguments[0]) for item in items)
+    if kind not in _WANTED:
+        return value
+    try:
+        if kind is bool:
+            return _TRUTHS[format_value(value).lower()]
+        if kind is int and (isinstance(value, numbers.Integral) or str(value).isdecimal()):
+            return int(value)
+        number = float(value)
+        if math.isfinite(number) and kind(number) == number:
+            return kind(number)
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise InputError(f"it must be {_WANTED[kind]}.")
+
+
+@public()
+def require(holds: bool, option: str, value: Any, wanted: str) -> None:
+    """Refuse an option's value unless the condition `holds`."""
+    if not holds:
+        raise InputError(f"{option} must be {wanted}, not {value!r}.")

@@ -1,0 +1,141 @@
+"""Rows that are prepared once, on which any number of maps are scored or ranked."""
+
+import threading
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from fmscreen._base.errors import PluginError
+from fmscreen._base.public import public
+from fmscreen.data.convert import TableLike
+from fmscreen.host.host import host_for
+from fmscreen.options import RankingOptions, SavedOptions, SearchOptions, Settings
+from fmscreen.results.context import Preprocessing, Training
+from fmscreen.results.estimates import Estimates
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Baseline, Result
+from fmscreen.run.candidates import Candidate, candidate_of, candidates_of
+from fmscreen.run.evaluation import ReadyCandidate
+from fmscreen.run.execution import Runner
+from fmscreen.run.search_setup import SearchSetup
+from fmscreen.run.split_data import SplitData
+from fmscreen.validation.baselines import simple_baselines
+from fmscreen.validation.conclusions import conclusions
+from fmscreen.validation.holdout import with_holdouts
+
+
+@public()
+class Screener:
+    """Checks, splits and prepares X and y once. `options` are those of `screen`.
+
+    It keeps a copy of X, unless `copy=False` promises that X will not change. Threads may share it.
+    """
+
+    def __init__(self, X: TableLike, y: ArrayLike, *, copy: bool = True, **options: Any) -> None:
+        self.settings = settings = Settings.of(options)
+        self._host = host_for(settings.plugins, settings.host)
+        self._setup = SearchSetup.of(settings, self._host)
+        self._data = SplitData(deepcopy(X) if copy else X, y, settings)
+        tasks = self._data.train.tasks
+        self._runner = Runner(tasks, self._setup, settings.n_jobs, settings.scheduler)
+
+    def score(self, fmap: object) -> Result:
+        """One map's result on the training rows. It raises where `rank` would record an error."""
+        candidate = candidate_of(fmap, self._host)
+        made = candidate.require_map()
+        rows = self._data.features.for_map(made)
+        return self._runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))
+
+    def rank(self, maps: object = None) -> Ranking:
+        """What `screen` gives for these maps."""
+        settings, data, setup = self.settings, self._data, self._setup
+        candidates = candidates_of(maps, self._host)
+        results, baselines = self._results(candidates), list(self._simple_baselines)
+        if data.held:
+            results = with_holdouts(results, data, setup, settings.n_jobs)
+        preprocessing = self._preprocessing(results) if settings.preprocess else []
+        notes = data.notes + [_describe(one, len(preprocessing)) for one in preprocessing]
+        if settings.confirm:
+            from fmscreen.validation.confirmation import Confirmer
+
+            confirmer = Confirmer(data, settings, setup.scorer.balanced, settings.n_jobs)
+            results = confirmer.confirm(results, settings.confirm)
+            baselines += confirmer.classical()
+            notes += confirmer.caveats(setup.measured) + confirmer.notes
+        training = Training(data.train.X, data.train.tasks, setup.scorer)
+        ranking = Ranking(
+            results,
+            data.summary,
+            self._saved_options(candidates),
+            data.split,
+            preprocessing,
+            baselines,
+            notes,
+            balanced_svms=bool(settings.confirm) and setup.scorer.balanced,
+            training=training,
+        )
+        return replace(ranking, notes=notes + conclusions(ranking, training))
+
+    def dry_run(self, maps: object = None) -> Estimates:
+        """The circuits, shots and epsilon that `rank` would take."""
+        from fmscreen.api.estimating import estimates_of
+
+        return estimates_of(candidates_of(maps, self._host), self._data, self._setup)
+
+    @cached_property
+    def _simple_baselines(self) -> list[Baseline]:
+        try:
+            return simple_baselines(self._data, self._setup.scorer)
+        except PluginError:  # each candidate reports a broken scorer
+            return []
+
+    def _results(self, candidates: list[Candidate]) -> list[Result]:
+        results: list[Result] = []
+        lock, progress = threading.Lock(), self.settings.progress
+
+        def finished(result: Result) -> None:
+            with lock:
+                results.append(result)
+                if progress:
+                    progress(result, len(results), len(candidates))
+
+        if (path := self.settings.resume) is None:
+            self._runner.run_all(candidates, self._data.features, finished)
+        else:
+            from fmscreen.run.resume import run_resumable
+
+            run_resumable(path, candidates, self._data.features, self._runner, finished)
+        return sorted(results, key=lambda result: result.order)
+
+    def _preprocessing(self, results: list[Result]) -> list[Preprocessing]:
+        """Each distinct preprocessor with the maps that it served, the most used first."""
+        served: dict[str, Preprocessing] = {}
+        for result in sorted(results, key=lambda result: result.name):
+            if result.feature_map is not None and result.verdict != "error":
+                fitted = self._data.features.preprocessor_for(result.feature_map)
+                if (description := fitted.describe()) not in served:
+                    served[description] = Preprocessing(description, [], fitted)
+                served[description].maps.append(result.name)
+        return sorted(served.values(), key=lambda one: -len(one.maps))
+
+    def _saved_options(self, candidates: list[Candidate]) -> SavedOptions:
+        settings = self.settings
+        specs = {name: fmap.spec if fmap else None for name, fmap, *_ in candidates}
+        return SavedOptions(
+            **vars(settings.only(SearchOptions)),
+            **vars(settings.only(RankingOptions)),
+            maps={name: specs[name] for name in sorted(specs)},
+            sampler=self._setup.sampler.name,
+            scorer=self._setup.scorer.name,
+            positive=self._data.positive,
+            device=None if settings.device is None else type(settings.device).__name__,
+        )
+
+
+def _describe(preprocessing: Preprocessing, among: int) -> str:
+    names = preprocessing.maps
+    whom = "" if among == 1 else f" for {names[0] if len(names) == 1 else f'{len(names)} maps'}"
+    return f"Preprocessing{whom}: {preprocessing.description}."

@@ -1,0 +1,175 @@
+"""Every option of a run, defined once. Calls, estimators and saved results all use these."""
+
+import dataclasses
+import numbers
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fmscreen._base.errors import InputError, suggest
+from fmscreen._base.public import public
+from fmscreen._base.specs import require
+from fmscreen.data.labels import Label
+from fmscreen.host.host import Host, Plugins
+from fmscreen.maps.states import DEFAULT_MEMORY
+from fmscreen.search.sampling import Sampler
+from fmscreen.search.scoring import Scorer
+
+MAX_SHOTS = 10**12
+MAX_TOP = 4**8
+
+T = TypeVar("T", bound="_Options")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Options:
+    def __post_init__(self) -> None:
+        """Each subclass checks its own fields, and gives them Python's plain types."""
+
+    def only(self, kind: type[T]) -> T:
+        """The fields of one of its base classes."""
+        return kind(**{name: getattr(self, name) for name in kind.__dataclass_fields__})
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _require_whole(self, name: str, lowest: int, optional: bool = True) -> None:
+        if (value := getattr(self, name)) is not None or not optional:
+            whole = isinstance(value, int | numbers.Integral) and int(value) >= lowest
+            require(whole, name, value, f"a whole number, {lowest} or more")
+            self._set(name, int(value))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(_Options):
+    """The plain values that decide one candidate's result. A resume file's keys hold them all."""
+
+    threshold: float | None = None
+    random_state: int = 0  # a generator, or None for a fresh seed, becomes a number
+    max_weight: int | None = None
+    fast: bool = False  # stop each search once it reaches the threshold
+    top: int = 1  # how many axes each pair lists in `top_axes`
+    memory: int = DEFAULT_MEMORY  # bytes
+    shots: int | None = None  # for each circuit; without a device, on the built-in simulator
+    delta: float = 0.05  # with shots, the chance that the certificate may fail
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        threshold, delta = self.threshold, self.delta
+        if threshold is not None:
+            in_range = isinstance(threshold, numbers.Real) and 0 <= threshold <= 1
+            require(in_range, "threshold", threshold, "a score from 0 to 1")
+            self._set("threshold", float(threshold))
+        elif self.fast:
+            raise InputError("`fast` stops at the threshold, so it needs one.")
+        in_range = isinstance(delta, float | numbers.Real) and 0 < delta < 1
+        require(in_range, "delta", delta, "between 0 and 1")
+        self._require_whole("max_weight", 1)
+        self._require_whole("shots", 1)
+        self._require_whole("top", 1, optional=False)
+        self._require_whole("memory", 1 << 20, optional=False)
+        require((self.shots or 1) <= MAX_SHOTS, "shots", self.shots, f"at most {MAX_SHOTS:.0e}")
+        require(self.top <= MAX_TOP, "top", self.top, f"at most {MAX_TOP:,}")
+        self._set("delta", float(delta))
+        self._set("fast", bool(self.fast))
+        self._set("random_state", _as_seed(self.random_state))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingOptions(_Options):
+    """The plain values that say how a ranking's rows are prepared, and how it is tested."""
+
+    preprocess: bool = False  # treat X as a table, and prepare it as the command line does
+    qubits: int | None = None
+    raw: bool = False
+    holdout: float | None = None  # the fraction of rows to keep aside
+    confirm: int | None = None  # how many maps get a QSVM
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        holdout, confirm = self.holdout, self.confirm
+        if holdout is not None:
+            fraction = isinstance(holdout, numbers.Real) and 0 <= holdout < 1
+            require(fraction, "holdout", holdout, "a fraction of the rows, such as 0.25")
+            self._set("holdout", float(holdout) or None)
+        if confirm is not None:
+            whole = isinstance(confirm, numbers.Integral) and not isinstance(confirm, bool)
+            require(whole and confirm >= 0, "confirm", confirm, "a number of maps, such as 10")
+            self._set("confirm", int(confirm) or None)
+        self._require_whole("qubits", 1)
+        if self.qubits or self.raw:
+            require(self.preprocess, "preprocess", False, "on for `qubits` or `raw`")
+        self._set("preprocess", bool(self.preprocess))
+        self._set("raw", bool(self.raw))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _RankingKeywords(RankingOptions):
+    """The keywords that `min_accuracy` does not take."""
+
+    resume: str | os.PathLike[str] | None = None  # a file that keeps finished results
+    progress: Callable[[Any, int, int], object] | None = None  # of a Result, done and total
+
+
+@public()
+@dataclass(frozen=True, kw_only=True)
+class Settings(SearchOptions, _RankingKeywords):
+    """The keywords of `screen`."""
+
+    sampler: str | Sampler = "auto"
+    scorer: str | Scorer = "accuracy"
+    sample_weight: ArrayLike | None = None
+    positive: object = None  # a label or several, to set against the rest
+    device: object = None  # a Device, or a framework's sampler, backend or device
+    n_jobs: int | None = None
+    scheduler: str | None = None  # the address of a Dask scheduler to run on
+    plugins: Plugins = ()
+    host: Host | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], ranking: bool = True) -> Self:
+        """From a call's keywords. Unless it makes a `ranking`, those for one are refused."""
+        for key in options:
+            if key not in cls.__dataclass_fields__:
+                known = [field.name for field in dataclasses.fields(cls)]
+                raise TypeError(f"There is no option {key!r}. {suggest(key, known)}")
+            if not ranking and key in _RankingKeywords.__dataclass_fields__:
+                raise TypeError(f"There is no option {key!r} here: use `screen` or a `Screener`.")
+        return cls(**options)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        jobs, progress = self.n_jobs, self.progress
+        usable = jobs is None or (isinstance(jobs, int | numbers.Integral) and jobs != 0)
+        require(usable, "n_jobs", jobs, "a number of threads, or -1 or None for every core")
+        wanted = "a function of a result, the number done and the total"
+        require(progress is None or callable(progress), "progress", progress, wanted)
+        if self.device is not None and self.scheduler is not None:
+            raise InputError("A device is driven from this machine, so leave `scheduler` out.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedOptions(SearchOptions, RankingOptions):
+    """A run's options as its ranking keeps them, with a name in place of each object."""
+
+    maps: dict[str, str | None]  # each candidate's spec by name; None for an object
+    sampler: str
+    scorer: str
+    positive: list[Label] | None
+    device: str | None
+
+
+def _as_seed(random_state: object) -> int:
+    if isinstance(random_state, int | numbers.Integral) and int(random_state) >= 0:
+        return int(random_state)
+    if random_state is None:
+        return int.from_bytes(os.urandom(4))
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4))
+    raise InputError(
+        f"random_state must be a whole number from 0, a generator or None, not {random_state!r}."
+    )

@@ -1,0 +1,1 @@
+"""What screening finds, as typed records, and their saved forms."""

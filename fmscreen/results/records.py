@@ -1,0 +1,167 @@
+"""What screening finds for one candidate."""
+
+import math
+from dataclasses import dataclass, field, fields, replace
+from typing import Literal
+
+from fmscreen._base.errors import FmscreenError, InputError
+from fmscreen._base.plain import Json, from_plain, to_plain
+from fmscreen._base.public import public
+from fmscreen.data.labels import Label
+from fmscreen.maps.base import FeatureMap
+from fmscreen.search.certificates import Certificate
+
+Verdict = Literal["keep", "discard", "unproven", "error"]
+
+
+@public()
+@dataclass(frozen=True)
+class Coverage:
+    """With probability 1 - `delta`, at most a `share` of the axes beat the result."""
+
+    t: int
+    delta: float
+    share: float
+    max_weight: int | None = None  # if given, it speaks of the axes up to this weight only
+
+    @classmethod
+    def of(cls, t: int, delta: float, max_weight: int | None) -> "Coverage":
+        return cls(t, delta, min(1.0, -math.log(delta) / t), max_weight)
+
+    def __str__(self) -> str:
+        axes = "axes" if self.max_weight is None else f"axes up to weight {self.max_weight}"
+        return (
+            f"With probability {1 - self.delta:g}, at most {self.share:.3g} of the {axes} beat "
+            f"this result (t = {self.t})."
+        )
+
+
+@public()
+@dataclass(frozen=True)
+class Holdout:
+    """A certificate on rows that played no part in choosing it.
+
+    Its true accuracy is at least `lower_bound`, except with probability `level`.
+    """
+
+    rows: int
+    correct: int
+    accuracy: float
+    lower_bound: float  # one-sided Clopper-Pearson
+    level: float  # 0.05, divided among the candidates and their pairs
+    score: float  # the scorer's objective on these rows
+    epsilon: float
+    values: list[float] | None = field(default=None, repr=False)  # with shots, as measured
+
+
+@public()
+@dataclass(frozen=True)
+class Confirmation:
+    """A tuned QSVM on the map's kernel. These figures are estimates, not certificates."""
+
+    accuracy: float  # cross-validated, at the best C
+    std: float  # of that accuracy, between folds
+    C: float
+    alignment: float  # centred kernel alignment with the labels
+    ridge: float  # leave-one-out accuracy of kernel ridge
+    rows: int
+    folds: int
+    holdout_accuracy: float | None = None
+
+
+@public()
+@dataclass(frozen=True)
+class Baseline:
+    """A classifier that needs no quantum map, on the same rows.
+
+    Compare it with `Confirmation.accuracy` if it is `cross_validated`, else with `Result.score`.
+    """
+
+    name: str  # "majority", "single feature", "linear SVM" or "RBF SVM"
+    score: float
+    cross_validated: bool = False
+    holdout_score: float | None = None
+    detail: str = ""  # the feature, or the tuned parameters
+
+
+@public()
+@dataclass(frozen=True)
+class Pair:
+    """The outcome for two classes. The later one of `classes` is y = +1."""
+
+    classes: list[Label]
+    rows: int
+    r_min: float
+    score: float
+    chance: float | None
+    certificate: Certificate
+    top_axes: list[str]  # the best axes that beat the constant one, best first
+    holdout: Holdout | None = None
+
+
+@public()
+@dataclass(frozen=True)
+class Result:
+    """One candidate's outcome.
+
+    With more than two classes, `score` and `chance` are means over `pairs`, and `r_min` and
+    `certificate` are those of the worst pair. So is `holdout`, but for its `score`, a mean.
+    """
+
+    name: str
+    verdict: Verdict
+    r_min: float | None = None
+    score: float | None = None
+    exact: bool = False
+    chance: float | None = None
+    axes_evaluated: int = 0
+    error: str | None = None
+    certificate: Certificate | None = None
+    holdout: Holdout | None = field(default=None, repr=False)
+    confirmation: Confirmation | None = field(default=None, repr=False)
+    pairs: list[Pair] = field(default_factory=list, repr=False)  # one, for two classes
+    spec: str | None = field(default=None, repr=False)  # what rebuilds the map, if text can
+    n_features: int | None = field(default=None, repr=False)
+    n_qubits: int | None = field(default=None, repr=False)
+    sampler: str | None = field(default=None, repr=False)  # the one that ran
+    max_weight: int | None = field(default=None, repr=False)  # the search's limit, if it had one
+    exact_within_weight: bool = field(default=False, repr=False)
+    reach: int = field(default=0, repr=False)  # the axes that `chance` allows for
+    coverage: Coverage | None = field(default=None, repr=False)
+    notes: list[str] = field(default_factory=list, repr=False)
+    details: Json = field(default_factory=dict, repr=False)
+    # These two are not saved. `error_class` is that of `error`, if it is one of fmscreen's own.
+    feature_map: FeatureMap | None = field(default=None, repr=False, compare=False)
+    error_class: type[FmscreenError] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def worst_pair(self) -> Pair | None:
+        return min(self.pairs, key=lambda pair: pair.score, default=None)
+
+    @property
+    def order(self) -> tuple[float, float, str]:
+        """Sorts the best first: by score, then margin, then name. Errors come last."""
+        if self.score is None or self.certificate is None:
+            return math.inf, 0.0, self.name
+        return -self.score, -round(self.certificate.margin, 6), self.name
+
+    def to_dict(self) -> Json:
+        plain = to_plain(replace(self, **_UNSAVED))
+        return {key: value for key, value in plain.items() if key not in _UNSAVED}
+
+    @classmethod
+    def from_dict(cls, saved: Json) -> "Result":
+        try:
+            return from_plain(cls, saved)
+        except ValueError as error:
+            raise damaged(error) from None
+
+
+_UNSAVED: Json = {one.name: None for one in fields(Result) if not one.compare}
+
+
+def damaged(fault: object) -> InputError:
+    return InputError(
+        f"This is not an intact fmscreen result: {fault}. Use a file as `fmscreen rank --format "
+        "json` or `Ranking.to_json()` wrote it."
+    )

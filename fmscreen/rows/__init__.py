@@ -1,1 +1,0 @@
-"""The rows of one run: split, weighed, and prepared for each map."""

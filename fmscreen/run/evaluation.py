@@ -1,0 +1,146 @@
+"""One candidate, from its rows to its result."""
+
+from typing import NamedTuple
+
+from fmscreen._base.arrays import Floats
+from fmscreen._base.errors import FmscreenError, PluginError
+from fmscreen._base.faults import describe
+from fmscreen.data.labels import Task, plain_label
+from fmscreen.maps.base import FeatureMap, checked_source
+from fmscreen.maps.sources import Source
+from fmscreen.results.records import Coverage, Pair, Result
+from fmscreen.results.verdicts import headline, mean_score
+from fmscreen.run.search_setup import SearchSetup
+from fmscreen.search import scanning
+from fmscreen.search.driver import Search
+from fmscreen.search.leaderboard import Leaderboard
+from fmscreen.search.ledger import Ledger
+from fmscreen.search.scoring import CHANCE_LEVEL
+
+
+class ReadyCandidate(NamedTuple):
+    """A candidate with the rows that its map takes."""
+
+    name: str
+    feature_map: FeatureMap
+    X: Floats
+    origin: str = ""  # a sentence that names the map's plugin, if that is an outside one
+
+
+def source_of(fmap: FeatureMap, X: Floats, setup: SearchSetup, stream: int = 0) -> Source:
+    """The map's values on X: computed, or measured. Each `stream` has shots of its own."""
+    rows, options = fmap.check_width(X), setup.options
+    if not setup.measured:
+        return checked_source(fmap, rows, options.memory)
+    from fmscreen.shots.jobs import DeviceShots
+    from fmscreen.shots.measured import ShotOptions, SimulatedShots
+
+    def taking(shots: int) -> ShotOptions:
+        seed = options.random_state + (stream << 64)
+        return ShotOptions(shots, options.delta, seed, options.memory)
+
+    if setup.device is None:
+        return SimulatedShots(fmap, rows, taking(options.shots or 0))
+    shots = options.shots or setup.device.value.default_shots
+    return DeviceShots(fmap, rows, setup.device, taking(shots), setup.device_id)
+
+
+def plan(
+    fmap: FeatureMap, X: Floats, tasks: list[Task], setup: SearchSetup
+) -> tuple[Source, list[Search]]:
+    """The source and a search for each task. Nothing has been computed or spent yet."""
+    source, options = source_of(fmap, X, setup), setup.options
+    sizes = sorted(task.class_sizes for task in tasks)[len(tasks) // 2]
+    ledgers = [Ledger(source, options.random_state, options.max_weight, sizes) for _ in tasks]
+    searches = [Search(ledger, setup.sampler) for ledger in ledgers]
+    # Each task may ask for other axes: even a uniform draw depends on how many the scores call for.
+    source.reserve(min(ledgers[0].size, sum(search.budget for search in searches)))
+    return source, searches
+
+
+def evaluate(
+    candidate: ReadyCandidate, tasks: list[Task], setup: SearchSetup, scan: scanning.Scan
+) -> Result:
+    """Search every task on one source, so that states are computed once."""
+    (name, fmap, X, _), options = candidate, setup.options
+    source, searches = plan(fmap, X, tasks, setup)
+
+    def solve(task: Task, search: Search, goal: float | None) -> Pair:
+        board = Leaderboard(source, task, setup.scorer, options.top)
+        search.run(board, scan, goal)
+        certificate, score = board.certify()
+        rows = len(task.positive)
+        chance = setup.scorer.chance(task, search.reach, CHANCE_LEVEL / len(tasks))
+        axes = [source.space.label(leader.axis) for leader in board.leaders]
+        classes = [plain_label(label) for label in task.classes]
+        return Pair(classes, rows, certificate.correct / rows, score, chance, certificate, axes)
+
+    goal = options.threshold if options.fast else None
+    pairs = [solve(task, search, goal) for task, search in zip(tasks, searches, strict=True)]
+    for place, task in enumerate(tasks):
+        # Pairs that stopped at the goal may have to make up for others that cannot reach it.
+        if goal is not None and mean_score(pairs) < goal <= pairs[place].score:
+            searches[place].ledger.restart()
+            pairs[place] = solve(task, searches[place], None)
+
+    first = searches[0]
+    evaluated = min(search.ledger.evaluated for search in searches)
+    complete = evaluated == first.ledger.size and source.delta is None
+    uniform, limit = first.plan.uniform, first.ledger.max_weight
+    figures = headline(pairs, complete, limit, options.threshold)
+    coverage = None
+    if uniform and evaluated >= uniform[0]:
+        coverage = Coverage.of(uniform[0], uniform[1], limit)
+    return Result(
+        name=name,
+        **figures,
+        axes_evaluated=evaluated,
+        pairs=pairs,
+        spec=fmap.spec,
+        n_features=X.shape[1],
+        n_qubits=getattr(source.space, "n_qubits", None),
+        sampler=first.sampler.name,
+        max_weight=limit,
+        reach=first.reach,
+        coverage=coverage,
+        notes=_notes(searches, figures["chance"], source.delta),
+        details=dict(source.details),
+        feature_map=fmap,
+    )
+
+
+def _notes(searches: list[Search], chance: float | None, delta: float | None) -> list[str]:
+    notes = list(dict.fromkeys(note for search in searches for note in search.notes))
+    if notes and (origin := searches[0].sampler.origin):
+        notes.append(origin)
+    if chance is None:
+        notes.append(
+            "There is no chance level: either shuffled labels could reach any score with so few "
+            "rows for so many axes, or the scorer gives no bound for these weights."
+        )
+    if delta is not None:
+        notes.append(
+            "The values were measured with shots. The bound holds for the device's true "
+            f"expectations with probability {1 - delta:g}."
+        )
+    return notes
+
+
+def failure(
+    name: str, fmap: FeatureMap | None, error: Exception | SystemExit, origin: str = ""
+) -> Result:
+    """The result of a candidate that raised `error`. Even `sys.exit` stops only that candidate."""
+    if isinstance(error, SystemExit):
+        error = PluginError(f"It raised SystemExit({error.code!r}).").with_traceback(
+            error.__traceback__
+        )
+    own = error if isinstance(error, FmscreenError) else None
+    return Result(
+        name,
+        "error",
+        error=describe(error) if own and own.attributed else f"{describe(error)} {origin}".rstrip(),
+        spec=fmap.spec if fmap else None,
+        details={"exception": type(error).__name__},
+        feature_map=fmap,
+        error_class=type(own) if own else None,
+    )

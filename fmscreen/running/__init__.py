@@ -1,1 +1,0 @@
-"""Many candidates: on threads, on a cluster, or resumed from a file."""

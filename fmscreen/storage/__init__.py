@@ -1,0 +1,1 @@
+"""Opens what users stored, with this release or an earlier one."""

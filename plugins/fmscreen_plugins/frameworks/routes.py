@@ -1,0 +1,48 @@
+"""The routes that a framework's map may take, and what each needs."""
+
+import enum
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fmscreen import Batch, Floats
+from fmscreen_plugins.frameworks.amplitudes import Amplitudes, product_states
+from fmscreen_plugins.frameworks.native import Labels, Native
+from fmscreen_plugins.frameworks.noisy import NoisyTrace
+
+
+class RouteKind(enum.Enum):
+    """Each value is what a result's `details` say."""
+
+    TRACED = "traced"
+    BY_ROW = "row by row"
+    SIMULATED = "framework simulator"
+    MIXED = "mixed"
+
+
+TRACED, BY_ROW, SIMULATED, MIXED = RouteKind
+UNSTEADY = (
+    "The map {!r} gives different states for the same row. Draw any random weights once, outside "
+    "the function."
+)
+
+
+class Route(NamedTuple):
+    """How some rows are computed."""
+
+    kind: RouteKind
+    example: Native
+    labels: Labels
+    batches: list[Batch]
+    reason: str = ""  # why there is no gate list
+    noisy: NoisyTrace | None = None  # if one mixed circuit stands for every row
+    prepared: Sequence[Amplitudes] = ()  # what a traced circuit starts from
+
+    def on_rows(self, X: Floats) -> "Route | None":
+        """A traced route for these rows, unless it cannot tell the state that one starts from."""
+        initial = None
+        if (
+            self.prepared
+            and (initial := product_states(self.prepared, len(self.labels), X)) is None
+        ):
+            return None
+        return self._replace(batches=[b._replace(inputs=X, initial=initial) for b in self.batches])
