@@ -1,101 +1,107 @@
-"""CSV and its relatives. DuckDB parses a regular file once; any other is tidied first."""
+"""CSV and its relatives. DuckDB reads a regular file as it is; any other is tidied first."""
 
 import codecs
-import csv
+import functools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from fmscreen._base.errors import InputError
 from fmscreen._base.wording import counted
 from fmscreen.data.cells import is_missing, looks_numeric, numeric_column, text_column
 from fmscreen.data.engine import connect, literal
-from fmscreen.data.layout import Layout, Row, find_layout, is_blank, usual_width
+from fmscreen.data.layout import SEPARATORS, Layout, find_layout, find_separator, is_blank
+from fmscreen.data.lines import BREAK, Lines, Row, quoted, read_csv
 from fmscreen.data.options import ReadOptions, check_size
 from fmscreen.data.table import Table, clean_names, position_names
 
-Lines = Iterable[tuple[int, Row]]  # rows with their line numbers
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
 
 _HEAD_ROWS = 400
-_HEAD_CELLS = 20_000
+_HEAD_CHARACTERS = 200_000
+_GAPS = {"", "NA", "?"}
 
 
 def read_delimited(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
     import duckdb
 
+    first = 1 + (options.skip_rows or 0)
     try:
-        separator = options.separator or _find_separator(path, options)
-        head = _head(_lines(path, separator, options))
-        layout = _layout(head, options, notes)
-        start = layout.first_data_row
-        regular = (
-            separator in ",;|\t"
-            and codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
-            and not layout.titles
-            and head[start][0] == start + 1
-        )
-        _check_length(path, layout.width)
         with connect(scratch) as connection:
-            if regular:
-                gaps = {cell for _, row in head[start:] for cell in row if is_missing(cell)}
-                scan = _scan(path, layout, layout.numeric, separator, start, gaps | {"NA", "?"})
-                # The careful route accepts more, checks quotes and names the line at fault.
+            start = list(_head(_text_lines(path, options)))
+
+            @functools.cache
+            def head(separator: str) -> tuple[Lines, list[Row]]:
+                lines = Lines.of(start, separator, first)
+                return lines, lines.rows(connection, scratch)
+
+            if (opening := "".join(start[:2])).count("\0") > len(opening) / 3:
+                raise InputError(
+                    "The file is not plain text. If it is UTF-16, pass --encoding utf-16."
+                )
+            present = [one for one in SEPARATORS if any(one in line for line in start)]
+            separator = options.separator or find_separator(present, lambda one: head(one)[1])
+            lines, rows = head(separator)
+            _check_quotes(lines, rows)
+            layout = _layout(rows, options, notes)
+            _check_length(path, layout.width)
+            top = layout.first_data_row
+            utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
+            if (
+                separator in ",;|\t"
+                and utf8
+                and not layout.titles
+                and lines.numbers[top] == top + 1
+            ):
+                # The tidied copy accepts more, checks quotes and names the line at fault.
                 with suppress(duckdb.Error):
-                    table = _fetch(connection, scan, layout, layout.numeric)
+                    table = _read_regular(connection, path, separator, layout, rows[top:])
                     text = "".join("".join(c.categories or ()) for c in table.columns)
                     if not any(mark in text for mark in '\r\n"'):
                         return table
-            return _read_tidied(connection, _lines(path, separator, options), layout, scratch)
+            lines = Lines.of(_text_lines(path, options), separator, first)
+            return _read_tidied(connection, lines, layout, scratch)
     except UnicodeError:
         raise InputError(
             f"The file is not {options.encoding} text. Name its encoding with --encoding: cp1252 "
             "for Excel's CSV, utf-16 for its Unicode text. Compressed files must be unpacked."
         ) from None
+    except duckdb.Error as error:
+        raise InputError(f"The table cannot be read: {str(error).splitlines()[0]}") from None
 
 
 def read_rows(rows: list[Row], options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
     """Read the cells of a sheet by the same rules as a text file."""
-    numbered = islice(enumerate(rows, 1), options.skip_rows, None)
-    lines = [line for line in numbered if not is_blank(line[1])]
-    layout = _layout(_head(lines), options, notes)
+    places = [p for p in range(options.skip_rows or 0, len(rows)) if not is_blank(rows[p])]
+    layout = _layout([rows[place] for place in places[:_HEAD_ROWS]], options, notes)
+    texts = [",".join(map(quoted, rows[place])) for place in places]
     with connect(scratch) as connection:
-        return _read_tidied(connection, lines, layout, scratch)
+        return _read_cells(connection, Lines(texts, [p + 1 for p in places], ","), layout, scratch)
 
 
-def _lines(
-    path: Path, separator: str, options: ReadOptions, strict: bool = True
-) -> Iterator[tuple[int, Row]]:
-    """The rows that are not blank. A space as separator stands for any run of white space."""
+def _text_lines(path: Path, options: ReadOptions) -> Iterator[str]:
     is_utf8 = codecs.lookup(options.encoding).name == "utf-8"
-    skipped = options.skip_rows or 0
-    with path.open(encoding="utf-8-sig" if is_utf8 else options.encoding, newline="") as file:
-        text: Iterable[str] = islice(file, skipped, None)
-        if separator == " ":
-            text = (" ".join(line.split()) for line in text)
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-        number = skipped + 1
-        try:
-            for row in reader:
-                last = skipped + reader.line_num
-                if strict and last > number:
-                    _check_quotes(row, separator, number)
-                if not is_blank(row):
-                    yield number, row
-                number = last + 1
-        except csv.Error as error:
-            if strict:
-                raise InputError(
-                    f"Line {number} cannot be read ({error}). Look for an unclosed quote."
-                ) from None
+    with path.open(encoding="utf-8-sig" if is_utf8 else options.encoding) as file:
+        yield from islice(file, options.skip_rows, None)
 
 
-def _check_quotes(row: Row, separator: str, number: int) -> None:
+def _head(lines: Iterable[str]) -> Iterator[str]:
+    filled = size = 0
+    for line in lines:
+        yield line
+        filled, size = filled + bool(line.strip(f"{SEPARATORS}\n")), size + len(line)
+        if filled == _HEAD_ROWS or (size > _HEAD_CHARACTERS and filled >= 20):
+            return
+
+
+def _check_quotes(lines: Lines, rows: list[Row]) -> None:
     """A stray quote swallows the rows below it; they must not vanish into one cell."""
-    for cell in row:
-        for line in cell.splitlines()[1:]:
-            fields = line.split(separator)
+    for number, row in zip(lines.numbers, rows, strict=True):
+        for line in (line for cell in row if "\n" in cell for line in cell.split("\n")[1:]):
+            fields = line.split(lines.separator)
             if len(fields) >= max(2, len(row)) and any(map(looks_numeric, fields)):
                 raise InputError(
                     f"Line {number} opens a quote that runs on over the next rows. "
@@ -103,48 +109,10 @@ def _check_quotes(row: Row, separator: str, number: int) -> None:
                 )
 
 
-def _head(lines: Lines) -> list[tuple[int, Row]]:
-    head, cells = [], 0
-    for line in islice(lines, _HEAD_ROWS):
-        head.append(line)
-        cells += len(line[1])
-        if cells > _HEAD_CELLS and len(head) >= 20:
-            break
-    return head
-
-
-def _find_separator(path: Path, options: ReadOptions) -> str:
-    """Of the separators that split the rows evenly, the one that yields numbers.
-
-    DuckDB's sniffer cannot serve: it splits `1,5;2,5` at the commas, and knows no white space.
-    """
-    scores = {}
-    for separator in "\t;|, ":
-        rows = [row for _, row in islice(_lines(path, separator, options, strict=False), 100)]
-        lower = rows[len(rows) // 2 :]
-        if rows and (width := usual_width(lower)) > 1:
-            even = [row for row in lower if len(row) == width]
-            cells = [cell for row in even[:10] for cell in row[:50]]
-            if len(even) >= len(lower) / 2:
-                numbers = sum(map(looks_numeric, cells)) / len(cells)
-                evenness = sum(len(row) == width for row in rows)
-                scores[separator] = (separator != " ", numbers, evenness)
-    best = max(scores, key=scores.__getitem__, default=",")
-    if best == "\t" and " " in scores:  # tabs that only line columns up are white space
-        (_, numbers, evenness), (_, spaced_numbers, spaced_evenness) = scores[best], scores[" "]
-        if spaced_evenness > evenness or (
-            spaced_evenness == evenness and spaced_numbers > numbers == 0
-        ):
-            return " "
-    return best
-
-
-def _layout(head: list[tuple[int, Row]], options: ReadOptions, notes: list[str]) -> Layout:
-    if head and (start := "".join(head[0][1])).count("\0") > len(start) / 3:
-        raise InputError("The file is not plain text. If it is UTF-16, pass --encoding utf-16.")
-    layout = find_layout([row for _, row in head], options)
+def _layout(head: list[Row], options: ReadOptions, notes: list[str]) -> Layout:
+    layout = find_layout(head, options)
     if layout.titles:
-        title = " ".join(head[0][1]).strip()[:40]
+        title = " ".join(head[0]).strip()[:40]
         notes.append(f"Skipped {counted(layout.titles, 'row')} above the table, from {title!r}.")
     if layout.decimal == ",":
         notes.append("Read commas in numbers as decimal marks.")
@@ -160,63 +128,67 @@ def _check_length(path: Path, width: int) -> None:
     check_size(int(0.9 * size * block.count(b"\n") / max(1, len(block))), width)
 
 
-def _read_tidied(connection: Any, lines: Lines, layout: Layout, scratch: Path) -> Table:
-    """Write the data rows again as plain CSV, checking their lengths, and parse that."""
-    import duckdb
-
-    tidy, width = scratch / "tidy.csv", layout.width
-    with tidy.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(range(width))  # DuckDB takes the kind of line end from the first line
-        for number, row in islice(lines, layout.first_data_row, None):
-            if len(row) != width:
-                if len(row) < width or not is_blank(row[width:]):
-                    raise InputError(
-                        f"Line {number} ({', '.join(row)[:40]!r}) has "
-                        f"{counted(len(row), 'field')} where other rows have {width}. Correct or "
-                        "remove it, or check --separator and --skip-rows."
-                    )
-                row = row[:width]
-            writer.writerow(row)
-    gaps = {"NA", "?"}
-    try:
-        scan = _scan(tidy, layout, layout.numeric, ",", 1, gaps)
-        return _fetch(connection, scan, layout, layout.numeric)
-    except duckdb.Error:
-        pass  # some column has more than numbers further down: find it and read it as text
-    cell = "c{0}" if layout.decimal == "." else "translate(c{0}, ',.', '.x')"
-    check = f"count(c{{0}}) = count(try_cast({cell} AS DOUBLE))"
-    checks = ", ".join(map(check.format, range(width)))
-    try:
-        as_text = _scan(tidy, layout, [False] * width, ",", 1, gaps)
-        numeric = list(connection.execute(f"SELECT {checks} FROM {as_text}").fetchall()[0])
-        return _fetch(connection, _scan(tidy, layout, numeric, ",", 1, gaps), layout, numeric)
-    except duckdb.Error as error:
-        raise InputError(f"The table cannot be read: {str(error).splitlines()[0]}") from None
-
-
-def _scan(
-    path: Path, layout: Layout, numeric: list[bool], separator: str, skip: int, gaps: set[str]
-) -> str:
-    types = ", ".join(f"c{i}: '{'DOUBLE' if n else 'VARCHAR'}'" for i, n in enumerate(numeric))
-    nulls = ", ".join(map(literal, sorted(gaps | {""})))
-    return (
-        f"read_csv({literal(path)}, columns={{{types}}}, delim={literal(separator)}, skip={skip}, "
-        f"decimal_separator={literal(layout.decimal)}, nullstr=[{nulls}], header=false, "
-        "auto_detect=false, quote='\"', escape='\"', strict_mode=true, compression='none', "
-        "hive_partitioning=false)"
+def _read_regular(
+    connection: "Connection", path: Path, separator: str, layout: Layout, head: list[Row]
+) -> Table:
+    gaps = _GAPS | {cell for row in head for cell in row if is_missing(cell)}
+    options = (
+        f"skip={layout.first_data_row}, decimal_separator={literal(layout.decimal)}, "
+        f"nullstr=[{', '.join(map(literal, sorted(gaps)))}]"
     )
+    numbers = [f"c{i}" if numeric else None for i, numeric in enumerate(layout.numeric)]
+    return _fetch(connection, read_csv(path, layout.numeric, separator, options), layout, numbers)
 
 
-def _fetch(connection: Any, scan: str, layout: Layout, numeric: list[bool]) -> Table:
-    fill = {True: "'nan'::DOUBLE", False: "''"}
-    select = ", ".join(f"coalesce(c{i}, {fill[n]}) AS c{i}" for i, n in enumerate(numeric))
-    arrays = connection.execute(f"SELECT {select} FROM {scan}").fetchnumpy()
+def _read_tidied(connection: "Connection", lines: Lines, layout: Layout, scratch: Path) -> Table:
+    broken = lines.take([place for place, text in enumerate(lines.texts) if BREAK in text])
+    _check_quotes(broken, broken.rows(connection, scratch))
+    return _read_cells(connection, lines, layout, scratch)
+
+
+def _read_cells(connection: "Connection", lines: Lines, layout: Layout, scratch: Path) -> Table:
+    """Check each row's length, and take as numbers the columns that hold nothing else."""
+    lines, width = lines.take(range(layout.first_data_row, len(lines.texts))), layout.width
+    scan, longest = lines.scan(scratch, width)
+    connection.execute(f"CREATE TABLE cells AS FROM {scan}")
+    extra = "".join(f", c{i}" for i in range(width, longest))
+    uneven = f"c{width - 1} IS NULL OR regexp_matches(concat(''{extra}), '\\S')"
+    if bad := connection.execute(f"SELECT rowid FROM cells WHERE {uneven} LIMIT 1").fetchone():
+        line = lines.take(bad)
+        (row,) = line.rows(connection, scratch)
+        raise InputError(
+            f"Line {line.numbers[0]} ({', '.join(row)[:40]!r}) has {counted(len(row), 'field')} "
+            f"where other rows have {width}. Correct or remove it, or check --separator and "
+            "--skip-rows."
+        )
+    cell = "c{}" if layout.decimal == "." else "replace(replace(c{}, '.', 'x'), ',', '.')"
+    casts = [f"try_cast({cell.format(i)} AS DOUBLE)" for i in range(width)]
+    gaps = ", ".join(map(literal, sorted(_GAPS)))
+    checks = (
+        f"bool_and({cast} IS NOT NULL OR c{i} IN ({gaps}))" if layout.numeric[i] else "false"
+        for i, cast in enumerate(casts)
+    )
+    clean = connection.execute(f"SELECT {', '.join(checks)} FROM cells LIMIT 1").fetchall()[0]
+    numbers = [cast if numeric else None for cast, numeric in zip(casts, clean, strict=True)]
+    return _fetch(connection, "cells", layout, numbers)
+
+
+def _fetch(
+    connection: "Connection", source: str, layout: Layout, numbers: list[str | None]
+) -> Table:
+    """`numbers` has SQL for each column that is numeric, and None for each one of text."""
+    select = ", ".join(
+        f"coalesce({number}, 'nan'::DOUBLE) AS v{i}"
+        if number
+        else f"replace(coalesce(c{i}, ''), {literal(BREAK)}, chr(10)) AS v{i}"
+        for i, number in enumerate(numbers)
+    )
+    arrays = connection.execute(f"SELECT {select} FROM {source}").fetchnumpy()
     names = clean_names(layout.header) if layout.header else position_names(layout.width)
     columns = []
     for index, name in enumerate(names):
-        values = arrays.pop(f"c{index}")
-        if numeric[index]:
+        values = arrays.pop(f"v{index}")
+        if numbers[index]:
             columns.append(numeric_column(name, values))
         else:
             columns.append(text_column(name, values.tolist(), layout.decimal))

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 
 @contextmanager
-def connect(scratch: Path) -> Iterator[Any]:
+def connect(scratch: Path) -> Iterator["DuckDBPyConnection"]:
     import duckdb
 
     config: dict[str, Any] = {

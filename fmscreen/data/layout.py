@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 from fmscreen._base.errors import InputError
 from fmscreen.data.cells import is_missing, looks_numeric, to_number
+from fmscreen.data.lines import Row
 from fmscreen.data.options import ReadOptions, check_size
 from fmscreen.data.selection import is_label_name
 
-Row = list[str]
+SEPARATORS = "\t;|, "
 
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -35,6 +37,32 @@ def is_blank(row: Row) -> bool:
 def usual_width(rows: list[Row]) -> int:
     counts = Counter(map(len, rows))
     return max(counts, key=lambda width: (counts[width], width))
+
+
+def find_separator(present: list[str], rows_by: Callable[[str], list[Row]]) -> str:
+    """Of the separators that split the first rows evenly, the one that yields numbers.
+
+    The libraries' sniffers cannot serve: they fail on titles, white space or decimal commas.
+    """
+
+    def fitness(separator: str) -> tuple[float, int] | None:
+        rows = rows_by(separator)[:100]
+        lower = rows[len(rows) // 2 :]
+        width = usual_width(lower) if rows else 0
+        even = [row for row in lower if len(row) == width]
+        if width < 2 or len(even) < len(lower) / 2:
+            return None
+        cells = [cell for row in even[:10] for cell in row[:50]]
+        return sum(map(looks_numeric, cells)) / len(cells), sum(len(row) == width for row in rows)
+
+    scores = {one: found for one in present if one != " " and (found := fitness(one))}
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best in (None, "\t") and (spaced := fitness(" ")):
+        # Tabs that only line columns up are white space.
+        numbers, evenness = scores.get("\t", (0, 0))
+        if spaced[1] > evenness or (spaced[1] == evenness and spaced[0] > numbers == 0):
+            return " "
+    return best or ","
 
 
 def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
