@@ -1,25 +1,38 @@
 """Builds the Cython extensions. Everything else about the package is in pyproject.toml."""
 
 import os
-import platform
+import subprocess
+import sys
+import sysconfig
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
+
+# What is being built for, which may be another machine or, on a Mac, two.
+TARGET = (sys.platform == "darwin" and os.environ.get("ARCHFLAGS")) or sysconfig.get_platform()
 
 # The vector kernels are compiled once for each level, and one is chosen at run time.
 LEVELS = {"baseline": []}
-if platform.machine().lower() in ("x86_64", "amd64"):
+if "x86_64" in TARGET or "amd64" in TARGET or "universal2" in TARGET:
     LEVELS["avx2"] = ["-mavx2", "-mfma", "-mpopcnt"]
     LEVELS["avx512"] = [*LEVELS["avx2"], "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
+if sys.platform == "darwin":
+    LEVELS = {k: [w for flag in v for w in ("-Xarch_x86_64", flag)] for k, v in LEVELS.items()}
 
-# The second flag lets butterflies and sorting networks unroll, so that they stay in registers.
-FLAGS = [
-    "-O3",
-    "--param=max-completely-peeled-insns=4000",
-    "-g0",
-    "-fno-strict-aliasing",
-    "-std=c++17",
-]
+FLAGS = ["-O3", "-g0", "-fno-strict-aliasing", "-std=c++17"]
+# These let butterflies and sorting networks unroll, so that they stay in registers.
+UNROLL_GCC = ["--param=max-completely-peeled-insns=4000"]
+UNROLL_CLANG = ["-mllvm", "-unroll-threshold=4000"]
+
+
+class BuildUnrolled(build_ext):
+    def build_extensions(self) -> None:
+        # A Mac's g++ is clang, so the command's name does not tell.
+        version = subprocess.check_output([*self.compiler.compiler_so_cxx, "--version"])
+        for one in self.extensions:
+            one.extra_compile_args += UNROLL_CLANG if b"clang" in version else UNROLL_GCC
+        super().build_extensions()
 
 
 def extension(name: str, folder: str = "", flags: tuple[str, ...] = ()) -> Extension:
@@ -35,6 +48,7 @@ def extension(name: str, folder: str = "", flags: tuple[str, ...] = ()) -> Exten
 
 setup(
     packages=find_packages(include=["fmscreen", "fmscreen.*"]) + find_packages("plugins"),
+    cmdclass={"build_ext": BuildUnrolled},
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(
         [
