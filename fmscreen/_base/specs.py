@@ -33,7 +33,7 @@ def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
     return name.strip(), options
 
 
-def format_spec(name: str, options: Mapping[str, Any]) -> str:
+def format_spec(name: str, options: Mapping[str, object]) -> str:
     """The inverse of `parse_spec`."""
     pairs = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
     return f"{name}:{pairs}" if pairs else name
@@ -58,7 +58,7 @@ def parameters_of(factory: Callable[..., Any]) -> Mapping[str, inspect.Parameter
     }
 
 
-def bind(factory: Callable[..., Any], what: str, options: Mapping[str, Any]) -> dict[str, Any]:
+def bind(factory: Callable[..., Any], what: str, options: Mapping[str, object]) -> dict[str, Any]:
     """`options` converted to the types that `factory` declares, by annotation or by default."""
     parameters, bound = parameters_of(factory), {}
     for key, value in options.items():
@@ -75,7 +75,7 @@ def bind(factory: Callable[..., Any], what: str, options: Mapping[str, Any]) -> 
     return bound
 
 
-def _convert(value: Any, kind: Any) -> Any:
+def _convert(value: Any, kind: object) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         if types.NoneType in arguments and format_value(value).lower() == "none":

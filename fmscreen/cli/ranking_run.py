@@ -97,7 +97,7 @@ def _keywords(params: Params) -> tuple[dict[str, Any], Host]:
     return options, host
 
 
-def _checked_setup(options: Mapping[str, Any], host: Host) -> SearchSetup:
+def _checked_setup(options: Mapping[str, object], host: Host) -> SearchSetup:
     try:
         return SearchSetup.of(Settings.of(options), host)
     except TypeError as error:  # a file or a plugin gave the wrong kind of object

@@ -12,6 +12,7 @@ from fmscreen.circuits.saved import SavedCircuit
 from fmscreen.data.labels import Label
 
 FORMAT = 1
+_SVC_PARAMETERS = ("C", "kernel", "random_state", "decision_function_shape", "break_ties")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class SavedLabels:
 class SavedSVC:
     """A fitted SVC by its documented attributes, so that any scikit-learn can take it."""
 
-    parameters: Json  # those that differ from the defaults
+    parameters: Json
     support: list[int]
     n_support: list[int]
     dual_coef: np.ndarray
@@ -39,10 +40,9 @@ class SavedSVC:
 
     @classmethod
     def of(cls, svc: SVC) -> "SavedSVC":
-        defaults = SVC().get_params()
-        changed = {key: value for key, value in svc.get_params().items() if value != defaults[key]}
+        parameters = {name: getattr(svc, name) for name in _SVC_PARAMETERS}
         counts = svc.support_.tolist(), svc.n_support_.tolist()
-        return cls(changed, *counts, svc.dual_coef_, svc.intercept_)
+        return cls(parameters, *counts, svc.dual_coef_, svc.intercept_)
 
     def rebuild(self, n_rows: int) -> SVC:
         """A machine fitted on one row of each class has every attribute. These then replace its."""

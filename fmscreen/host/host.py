@@ -194,7 +194,7 @@ class Host:
             raise InputError(f"There is no {kind} {name!r}. {' '.join(hints)}")
         return self.entries[kind][name]
 
-    def create(self, kind: Kind, spec: str, options: Mapping[str, Any] | None = None) -> Any:
+    def create(self, kind: Kind, spec: str, options: Mapping[str, object] | None = None) -> Any:
         """The object that a spec names. `options` add to the spec's own."""
         name, written = parse_spec(spec)
         entry = self.entry(kind, name)

@@ -12,7 +12,7 @@ def same_labels(some: Sequence[object], others: Sequence[object]) -> bool:
 
 
 def differences(
-    claimed: Any, found: Any, subject: str = "Its ", skip: tuple[str, ...] = ()
+    claimed: object, found: Any, subject: str = "Its ", skip: tuple[str, ...] = ()
 ) -> Iterator[str]:
     """A sentence for each field in which two records of one class differ."""
     for field in dataclasses.fields(found):

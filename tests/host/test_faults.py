@@ -6,11 +6,11 @@ import textwrap
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import fmscreen
 from fmscreen import testing
-from fmscreen.cli import main
+
+from tests.support.commands import invoke
 
 X = np.random.default_rng(0).uniform(0, np.pi, (40, 3))
 Y = X[:, 0] > 1.5
@@ -184,11 +184,11 @@ def test_the_command_line_reports_the_rest_and_exits_1(tmp_path):
     (tmp_path / "bad.py").write_text(HEADER + state_map("X[:, :2]"))
     plugin = ["--plugin", str(tmp_path / "bad.py")]
     rank = ["rank", "sklearn:iris", "--map", "mine", "--map", "angle", "--format", "json"]
-    ran = CliRunner().invoke(main, [*rank, *plugin])
+    ran = invoke([*rank, *plugin])
     good, bad = json.loads(ran.stdout)["candidates"]
     assert (ran.exit_code, good["verdict"]) == (1, "keep")
     assert "bad.py" in bad["error"]
-    checked = CliRunner().invoke(main, ["plugins", "--check", plugin[1]])
+    checked = invoke(["plugins", "--check", plugin[1]])
     assert checked.exit_code == 1
     assert "normalised" in checked.stdout
 

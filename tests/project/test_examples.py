@@ -11,14 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import fmscreen
 from fmscreen import testing
-from fmscreen.cli import main
 from fmscreen.host import hookspecs
 
 from tests.support import ROOT, reference
+from tests.support.commands import invoke
 
 EXAMPLES = ROOT / "examples"
 TUTORIAL = EXAMPLES / "tutorial/fmscreen_tutorial.py"
@@ -82,10 +81,11 @@ def test_the_cython_scorer_through_the_command_line(run):
 
 
 def test_the_squlearn_provider_through_the_command_line(run):
+    pytest.importorskip("squlearn")
     assert "(from squlearn)" in run("plugins")
     # In this process, since sQUlearn takes many seconds to import.
     rank = "rank sklearn:iris --map squlearn:qubits=3 --format json --plugin"
-    ran = CliRunner().invoke(main, [*rank.split(), str(SQULEARN)])
+    ran = invoke([*rank.split(), str(SQULEARN)])
     (found,) = json.loads(ran.stdout)["candidates"]
     assert (found["n_qubits"], found["exact"], found["verdict"]) == (3, True, "keep")
 
@@ -94,7 +94,7 @@ def test_the_squlearn_provider_through_the_command_line(run):
     "name", ["ChebyshevPQC", "HubregtsenEncodingCircuit", "YZ_CX_EncodingCircuit"]
 )
 def test_squlearn_objects_give_squlearns_own_kernel(name):
-    import squlearn
+    squlearn = pytest.importorskip("squlearn")  # it needs more than the lowest versions
     from squlearn.kernel.lowlevel_kernel import FidelityKernel
 
     encoding, rows = getattr(squlearn.encoding_circuit, name)(3, num_layers=2), X[:5] / 4

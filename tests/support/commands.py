@@ -1,5 +1,6 @@
 """What the command line's tests share: a small data file, and ways to run a command."""
 
+import inspect
 import json
 import shlex
 import subprocess
@@ -21,10 +22,16 @@ def write_csv(path="data.csv", rows=X, labels=Y, header="a,b,c,label"):
     Path(path).write_text("\n".join([header, *lines]) + "\n", encoding="utf-8")
 
 
+def invoke(words, **keywords):
+    """Before 8.2, click's runner mixes the two streams unless it is told not to."""
+    old = "mix_stderr" in inspect.signature(CliRunner).parameters
+    return (CliRunner(mix_stderr=False) if old else CliRunner()).invoke(main, words, **keywords)
+
+
 def run(command, code=0, **keywords):
     """Run `fmscreen COMMAND` in this process, and check its exit code."""
     words = shlex.split(command) if isinstance(command, str) else command
-    outcome = CliRunner().invoke(main, words, catch_exceptions=False, **keywords)
+    outcome = invoke(words, catch_exceptions=False, **keywords)
     assert outcome.exit_code == code, outcome.output
     return outcome
 

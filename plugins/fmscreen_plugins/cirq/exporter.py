@@ -79,7 +79,7 @@ def _preparation(state: fmscreen.Complexes) -> cirq.MatrixGate:
     return cirq.MatrixGate(-phase * mirror, name="prepare", unitary_check=False)
 
 
-def _build(n_qubits: int, operations: list[Any], gates: Iterable[Any]) -> cirq.Circuit:
+def _build(n_qubits: int, operations: list[cirq.Operation], gates: Iterable[Any]) -> cirq.Circuit:
     line = cirq.LineQubit.range(n_qubits)
     for gate in gates:
         if isinstance(gate, Phase):

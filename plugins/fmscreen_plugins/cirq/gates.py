@@ -46,11 +46,13 @@ _DECOMPOSED = (
 
 
 class Gates:
-    def __init__(self, writer: Writer, qubits: Sequence[Any], angles: Mapping[str, Any]) -> None:
+    def __init__(
+        self, writer: Writer, qubits: Sequence[cirq.Qid], angles: Mapping[str, AngleLike]
+    ) -> None:
         self._writer, self._angles = writer, angles
         self._index = {qubit: index for index, qubit in enumerate(qubits)}
 
-    def angle(self, value: Any) -> AngleLike:
+    def angle(self, value: object) -> AngleLike:
         if not isinstance(value, sympy.Basic) or not value.free_symbols:
             return real(value)
         if value.is_Symbol:
@@ -99,12 +101,19 @@ class Gates:
         if writer.audited is not None:
             writer.audit(start, type(gate).__name__, qubits[::-1], lambda: cirq.unitary(op))
 
-    def _write_controlled(self, values: Any, controls: Sequence[Any], op: cirq.Operation) -> None:
+    def _write_controlled(
+        self,
+        values: cirq.ops.AbstractControlValues,
+        controls: Sequence[cirq.Qid],
+        op: cirq.Operation,
+    ) -> None:
         for pattern in values.expand():
             with self._writer.controlled([self._index[qubit] for qubit in controls], pattern):
                 self.write(op)
 
-    def _write_power(self, gate: Any, qubits: list[int], word: str, n_controls: int) -> None:
+    def _write_power(
+        self, gate: cirq.EigenGate, qubits: list[int], word: str, n_controls: int
+    ) -> None:
         """P**t is a rotation by pi t, times exp(i pi t (1/2 + shift))."""
         writer, exponent, shift = self._writer, self.angle(gate.exponent), gate.global_shift
         if isinstance(exponent, float) and (exponent, shift) == (1, 0) and word in _CONSTANTS:

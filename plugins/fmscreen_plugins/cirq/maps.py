@@ -19,7 +19,7 @@ _TEXT_FIELDS = {"cirq_type", "name", "key", "tags", "path", "prefix", "repetitio
 class CirqMap(FrameworkMap):
     name = "cirq"
 
-    def __init__(self, circuit: cirq.AbstractCircuit, options: Mapping[str, Any]) -> None:
+    def __init__(self, circuit: cirq.AbstractCircuit, options: Mapping[str, object]) -> None:
         inputs, weights, noise = take(options, "A Cirq circuit", "inputs", "weights", "noise_model")
         super().__init__(circuit, noise)
         self._circuit = unrolled(circuit)
@@ -55,7 +55,7 @@ def read_file(path: Path, options: Mapping[str, Any]) -> Any:
     return [adapted(circuit) for circuit in (content if isinstance(content, list) else [content])]
 
 
-def _refuse_formulas(value: Any, field: str = "", in_sympy: bool = False) -> None:
+def _refuse_formulas(value: object, field: str = "", in_sympy: bool = False) -> None:
     """Sympy evaluates text as Python, so text may only stand where it is a name."""
     if isinstance(value, dict):
         for key, member in value.items():

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from fmscreen import Complexes, InputError
+from fmscreen.circuits import AngleLike
 from fmscreen_plugins.cirq.gates import Gates
 from fmscreen_plugins.frameworks.native import Labels, Native
 from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer
@@ -44,7 +45,7 @@ def unrolled(circuit: cirq.AbstractCircuit) -> cirq.Circuit:
     return circuit.unfreeze(copy=True)
 
 
-def from_bound(circuit: cirq.AbstractCircuit, noise: Any) -> "CirqCircuit":
+def from_bound(circuit: cirq.AbstractCircuit, noise: cirq.NOISE_MODEL_LIKE) -> "CirqCircuit":
     if names := cirq.parameter_names(circuit):
         raise InputError(
             f"The function's circuit has symbols ({', '.join(sorted(names))}); resolve them."
@@ -56,7 +57,10 @@ class CirqCircuit(Native):
     framework, libraries = "cirq", ("cirq-core", "sympy")
 
     def __init__(
-        self, circuit: cirq.Circuit, noise: Any, angles: Mapping[str, Any] | None = None
+        self,
+        circuit: cirq.Circuit,
+        noise: cirq.NOISE_MODEL_LIKE,
+        angles: Mapping[str, AngleLike] | None = None,
     ) -> None:
         qubits = sorted(circuit.all_qubits())
         if any(qubit.dimension != 2 for qubit in qubits):
@@ -134,7 +138,7 @@ def _collapses(op: cirq.Operation) -> bool:
     )
 
 
-def _qubits(labels: Labels) -> list[Any]:
+def _qubits(labels: Labels) -> list[cirq.Qid]:
     return [cirq.LineQubit(label) if isinstance(label, int) else label for label in labels]
 
 

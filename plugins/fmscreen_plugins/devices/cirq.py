@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import cirq
 import numpy as np
@@ -44,7 +43,9 @@ class CirqDevice(fmscreen.Device):
         return Experiment(len(qubits), sample)
 
 
-def _preparations(fmap: FeatureMap, X: Floats) -> tuple[list[Any], Callable[[int], cirq.Circuit]]:
+def _preparations(
+    fmap: FeatureMap, X: Floats
+) -> tuple[list[cirq.Qid], Callable[[int], cirq.Circuit]]:
     """The qubits to read, and a function from a row's number to its circuit."""
     if route := own_route(fmap, X, "cirq"):
         natives = natives_of(fmap, X)

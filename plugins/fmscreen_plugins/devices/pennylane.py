@@ -44,10 +44,10 @@ class PennyLaneDevice(fmscreen.Device):
         moves, read = dict(zip(wires, placed, strict=True)), placed[:n_qubits]
 
         @functools.cache
-        def prepared(row: int) -> list[Any]:
+        def prepared(row: int) -> list[qml.operation.Operator]:
             return [op if placed is wires else op.map_wires(moves) for op in operations(row)]
 
-        def tape(row: int, bases: str, shots: int) -> Any:
+        def tape(row: int, bases: str, shots: int) -> qml.tape.QuantumScript:
             turns = [_TURNS[b](wire) for b, wire in zip(bases, read, strict=True) if b != "Z"]
             return qml.tape.QuantumScript(prepared(row) + turns, [qml.sample(wires=read)], shots)
 

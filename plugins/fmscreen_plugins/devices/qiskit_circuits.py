@@ -1,10 +1,11 @@
 """Any map as Qiskit circuits that are still to be measured and transpiled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from qiskit import ClassicalRegister, QuantumCircuit
+from qiskit.circuit import CircuitInstruction
 
 from fmscreen import Floats
 from fmscreen_plugins.devices.common import (
@@ -25,7 +26,7 @@ class Preparation(NamedTuple):
 
     circuit: QuantumCircuit
     qubits: list[int]  # the ones to read
-    rows: Any
+    rows: Iterable[int]
     table: Floats  # each row's values for `circuit.parameters`
     routed: bool = False  # whether its qubits are already the device's own
 
@@ -38,20 +39,21 @@ def preparations(fmap: Any, X: Floats, compact: bool) -> Iterator[Preparation]:
         # The transpiler would Trotterise an evolution that the gate list has exactly.
         plain = all(instruction.is_standard_gate() for instruction, _ in example.steps)
         if not route.batches or (not compact if routed else plain):
-            yield from _own(fmap, X)
+            yield from _as_written(fmap, X)
             return
     n_qubits, batches = batches_of(fmap, X)
     exporter, qubits = QiskitExporter(), list(range(n_qubits))
     for batch in batches:
         if batch.initial is None:
             circuit, table = angles_of(batch)
-            yield Preparation(exporter.convert(circuit, table.shape[1]), qubits, batch.rows, table)
+            rows = np.asarray(batch.rows)
+            yield Preparation(exporter.convert(circuit, table.shape[1]), qubits, rows, table)
         else:
             for row, arguments in rows_of([batch]).items():
                 yield Preparation(exporter.bound(*arguments), qubits, [row], _NO_ANGLES)
 
 
-def _own(fmap: Any, X: Floats) -> Iterator[Preparation]:
+def _as_written(fmap: Any, X: Floats) -> Iterator[Preparation]:
     n_qubits = fmap.n_qubits(X)
     if isinstance(fmap.native, QuantumCircuit) and not any(map(_needs_numbers, fmap.native.data)):
         parts = [(fmap.trace(X.shape[1]), np.arange(len(X)))]
@@ -67,7 +69,7 @@ def _own(fmap: Any, X: Floats) -> Iterator[Preparation]:
         yield Preparation(circuit, native.order[:n_qubits], rows, table, _is_routed(fmap, native))
 
 
-def _needs_numbers(instruction: Any) -> bool:
+def _needs_numbers(instruction: CircuitInstruction) -> bool:
     """Whether it may have no definition until it is bound, as with `raw_feature_vector`."""
     return instruction.is_parameterized() and not instruction.is_standard_gate()
 

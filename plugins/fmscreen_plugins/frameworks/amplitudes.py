@@ -1,16 +1,18 @@
 """The states that a circuit starts from: constants, or columns of the row itself."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fmscreen import NORM_TOLERANCE, Angle, Complexes, Floats, InputError
+from fmscreen.circuits import AngleLike
 
 LARGEST_NORM = 1e150  # past this or its inverse, squares overflow or lose digits
 
 
-def normalised(state: Any) -> Complexes:
+def normalised(state: ArrayLike) -> Complexes:
     """A state without the slack that frameworks allow in its norm."""
     vector = np.asarray(state, complex)
     norm = np.linalg.norm(vector)
@@ -31,7 +33,9 @@ class Amplitudes(NamedTuple):
     rescaled: bool  # whether the framework normalises it
 
     @staticmethod
-    def read(state: Any, qubits: Sequence[int], rescaled: bool) -> "Amplitudes":
+    def read(
+        state: ArrayLike | Sequence[AngleLike], qubits: Sequence[int], rescaled: bool
+    ) -> "Amplitudes":
         """Any other formula raises: normalising could magnify its round-off without limit."""
         values = np.array(state)
         columns = {

@@ -37,7 +37,7 @@ class Binding(NamedTuple):
         return {"inputs": inputs, "weights": self.weights or None}
 
 
-def take(options: Mapping[str, Any], what: str, *known: str) -> list[Any]:
+def take(options: Mapping[str, object], what: str, *known: str) -> list[Any]:
     """The values of the `known` options. Any other is refused."""
     for key in options:
         if key not in known:

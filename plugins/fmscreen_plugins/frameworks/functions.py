@@ -50,7 +50,7 @@ class FunctionMap(FrameworkMap):
             options, "A function", "inputs", "weights", "noise_model", "wires", "n_features"
         )
         super().__init__(function, noise, _labels(wires))
-        self._aer: Any = None
+        self._aer: object = None
         self._calls_no_qnode = False
         self._leading: tuple[Any, ...] = ()
         self._keywords: dict[str, Any] = {}
@@ -155,15 +155,14 @@ class FunctionMap(FrameworkMap):
             return OwnCircuit(made, self.noise)
         if not recording and "pennylane" in sys.modules:  # the function itself imported it
             return self.bind(row)
+        if recording and hasattr(made, "__array__") and not self._calls_no_qnode:
+            _reader("pennylane").refuse_inner_qnode(self._function, call, self.name)
+            self._calls_no_qnode = True
         if recording and (
             len(queue or ()) or made is None or comes_from(made, "pennylane", "QuantumScript")
         ):
             return _reader("pennylane").from_queue(queue, made, self.noise)
-        vector = StateVector(made, self.name, self.noise)
-        if recording and not self._calls_no_qnode:
-            _reader("pennylane").refuse_inner_qnode(self._function, call, self.name)
-            self._calls_no_qnode = True
-        return vector
+        return StateVector(made, self.name, self.noise)
 
 
 @contextlib.contextmanager
@@ -186,7 +185,7 @@ def _no_caught_branches() -> Iterator[None]:
         raise raised[0]
 
 
-def _labels(wires: Any) -> Any:
+def _labels(wires: object) -> Any:
     if wires is None:
         return None
     if isinstance(wires, str):

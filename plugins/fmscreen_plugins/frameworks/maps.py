@@ -35,7 +35,7 @@ class FrameworkMap(fmscreen.CircuitMap):
 
     checked_rows = 3
 
-    def __init__(self, native: Any, noise: Any = None, labels: Labels | None = None) -> None:
+    def __init__(self, native: object, noise: Any = None, labels: Labels | None = None) -> None:
         self.native, self.noise = native, noise
         self._given_labels = labels
         self._seen_labels: dict[int, Labels] = {}  # by the number of features

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fmscreen import Angle, Circuit, Complexes, InputError
 from fmscreen.circuits import AngleLike, Channel, Gate, Phase, Rotation, Unitary
@@ -72,13 +73,13 @@ class Writer:
     def phase(self, qubits: Qubits, angle: AngleLike) -> None:
         self.circuit.phase((*self.controls, *qubits), angle)
 
-    def unitary(self, matrix: Any, qubits: Qubits) -> None:
+    def unitary(self, matrix: ArrayLike, qubits: Qubits) -> None:
         if len(qubits) > MAX_MATRIX_QUBITS:
             raise UnlowerableError(f"a matrix on {len(qubits)} qubits")
         if qubits:
             self.circuit.unitary(matrix, qubits, self.controls)
         else:
-            self.phase((), float(np.angle(matrix[0][0])))
+            self.phase((), float(np.angle(np.ravel(matrix)[0])))
 
     def constant(self, gate: Unitary, qubits: Qubits, n_controls: int = 0) -> None:
         """A gate from `constant_gate`, on the qubits that follow its controls."""
@@ -87,7 +88,7 @@ class Writer:
             Unitary(gate.matrix, (*qubits[n_controls:],), controls, gate.name)
         )
 
-    def kraus(self, operators: Any, qubits: Qubits) -> None:
+    def kraus(self, operators: ArrayLike, qubits: Qubits) -> None:
         if len(qubits) > MAX_CHANNEL_QUBITS:
             raise UnlowerableError(f"a channel on {len(qubits)} qubits")
         self.channel(Channel.from_kraus(operators, qubits))
@@ -124,7 +125,7 @@ class Writer:
             matrix += coefficient * functools.reduce(np.kron, factors)
         self.evolve_matrix(matrix, support, time)
 
-    def evolve_matrix(self, hermitian: Any, qubits: Qubits, time: AngleLike) -> None:
+    def evolve_matrix(self, hermitian: ArrayLike, qubits: Qubits, time: AngleLike) -> None:
         """The same for a matrix: phases, in its eigenbasis."""
         energies, basis = np.linalg.eigh(np.asarray(hermitian, complex))
         for bit in range(len(qubits)):  # the energy that each set of ones adds
@@ -165,7 +166,9 @@ class Writer:
         narrow = self.circuit.n_qubits <= MAX_PREPARED_QUBITS
         return narrow and not (self.controls or self._inverting or set().union(*used) & {*qubits})
 
-    def prepare(self, state: Any, qubits: Qubits, rescaled: bool = False) -> None:
+    def prepare(
+        self, state: ArrayLike | Sequence[AngleLike], qubits: Qubits, rescaled: bool = False
+    ) -> None:
         self.prepared.append(Amplitudes.read(state, qubits, rescaled))
 
     @property
@@ -178,7 +181,7 @@ class Writer:
         states = product_states(self.prepared, self.circuit.n_qubits, np.empty((1, 0)))
         return None if states is None else states[0]
 
-    def audit(self, start: int, kind: str, qubits: Qubits, matrix: Callable[[], Any]) -> None:
+    def audit(self, start: int, kind: str, qubits: Qubits, matrix: Callable[[], ArrayLike]) -> None:
         """Compare the gates from `start` on with the framework's own matrix for them."""
         if self.audited is None or self.controls or not 0 < len(qubits) <= 4:
             return
@@ -197,7 +200,7 @@ class Writer:
             raise UnlowerableError(f"the gate {kind} differs from its own matrix")
 
 
-def constant_gate(matrix: Any) -> Unitary:
+def constant_gate(matrix: Complexes) -> Unitary:
     """A matrix that is checked once, to be written many times."""
     circuit = Circuit(len(matrix).bit_length() - 1)
     circuit.unitary(matrix, range(circuit.n_qubits))

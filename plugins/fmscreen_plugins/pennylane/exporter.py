@@ -32,7 +32,7 @@ class PennyLaneExporter(fmscreen.Exporter):
         circuit: fmscreen.Circuit,
         inputs: Sequence[float],
         initial: fmscreen.Complexes | None = None,
-    ) -> list[Any]:
+    ) -> list[qml.operation.Operator]:
         """The operations, which are also queued if a quantum function is being recorded."""
         wires = range(circuit.n_qubits)[::-1]
         start = [] if initial is None else [qml.StatePrep(initial, wires)]
@@ -72,7 +72,7 @@ def _calls(circuit: fmscreen.Circuit, keep_idle: bool = True) -> Iterator[Call]:
         yield "Identity", [], sorted(idle), []
 
 
-def _operations(calls: list[Call], x: Any) -> list[Any]:
+def _operations(calls: list[Call], x: Any) -> list[qml.operation.Operator]:
     operations = []
     for name, arguments, wires, controls in calls:
         values = [a.substitute(x, {}) if isinstance(a, fmscreen.Angle) else a for a in arguments]

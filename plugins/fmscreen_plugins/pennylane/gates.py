@@ -1,9 +1,11 @@
 """PennyLane's operations as a gate list."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pennylane as qml
+from pennylane.operation import Operator
 
 from fmscreen import Angle
 from fmscreen_plugins.frameworks.writer import (
@@ -27,15 +29,15 @@ _GENERATED = (qml.DoubleExcitationPlus, qml.DoubleExcitationMinus, qml.Fermionic
 IDLE = (qml.Identity, qml.Barrier, qml.WireCut, qml.Snapshot)
 
 
-def is_traced(op: Any) -> bool:
+def is_traced(op: Operator) -> bool:
     return any(np.asarray(value).dtype == object for value in op.data)
 
 
-def dense(value: Any) -> Any:
+def dense(value: object) -> Any:
     return value.toarray().ravel() if hasattr(value, "toarray") else qml.math.unwrap([value])[0]
 
 
-def in_double(op: Any) -> Any:
+def in_double(op: Operator) -> Operator:
     if all(isinstance(value, int | float) or hasattr(value, "toarray") for value in op.data):
         return op
     values = [np.asarray(dense(value)) for value in op.data]
@@ -43,7 +45,7 @@ def in_double(op: Any) -> Any:
     return qml.ops.functions.bind_new_parameters(op, values)
 
 
-def write(writer: Writer, op: Any, index: dict[Any, int]) -> None:
+def write(writer: Writer, op: Operator, index: dict[Hashable, int]) -> None:
     kind, qubits, start = type(op), [index[wire] for wire in op.wires], len(writer.circuit.gates)
     if kind in _CONSTANTS:
         writer.constant(_CONSTANTS[kind][0], qubits, _CONSTANTS[kind][1])
@@ -78,7 +80,9 @@ def write(writer: Writer, op: Any, index: dict[Any, int]) -> None:
         writer.audit(start, op.name, qubits[::-1], op.matrix)
 
 
-def _write_composite(writer: Writer, op: Any, qubits: list[int], index: dict[Any, int]) -> None:
+def _write_composite(
+    writer: Writer, op: Operator, qubits: list[int], index: dict[Hashable, int]
+) -> None:
     own = type(op).__module__.startswith("pennylane.")
     scalars = op.data and all(isinstance(v, Angle) or not np.ndim(v) for v in op.data)
     # A power or an exponential may decompose into another root, or into Trotter steps.

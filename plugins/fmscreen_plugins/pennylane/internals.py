@@ -24,7 +24,7 @@ def traced_amplitudes() -> Iterator[None]:
     """
     own = vars(qml.StatePrep)["_preprocess"]
 
-    def preprocess(state: Any, wires: Any, pad_with: Any, **options: Any) -> Any:
+    def preprocess(state: Any, wires: Any, pad_with: object, **options: Any) -> Any:
         if getattr(state, "dtype", None) != np.dtype(object):
             return own(state, wires, pad_with, **options)
         missing = 0 if pad_with is None else 2 ** len(qml.wires.Wires(wires)) - len(state)

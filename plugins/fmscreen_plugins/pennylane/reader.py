@@ -2,12 +2,13 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import CodeType
 from typing import Any
 
 import numpy as np
 import pennylane as qml
+from pennylane.operation import Operator
 
 from fmscreen import Complexes, InputError
 from fmscreen_plugins.frameworks.amplitudes import normalised
@@ -24,7 +25,9 @@ from fmscreen_plugins.pennylane.internals import traced_amplitudes as traced_amp
 recording = qml.queuing.AnnotatedQueue
 
 
-def from_qnode(qnode: Any, call: inspect.BoundArguments, noise: Any) -> "Tape":
+def from_qnode(
+    qnode: qml.QNode, call: inspect.BoundArguments, noise: qml.NoiseModel | None
+) -> "Tape":
     if getattr(qnode.device, "readout_err", None) or getattr(qnode.device, "noise_model", None):
         raise InputError(
             "The QNode's device has noise of its own, which its circuit does not show. Write the "
@@ -37,22 +40,25 @@ def from_qnode(qnode: Any, call: inspect.BoundArguments, noise: Any) -> "Tape":
 def refuse_inner_qnode(
     function: Callable[..., object], call: inspect.BoundArguments, name: str
 ) -> None:
-    """A QNode's state has wire 0 as its highest bit, so every axis would be named in mirror."""
+    """A QNode's state would name every axis in mirror, and only some of its gates get recorded."""
     called: set[CodeType] = set()
     previous = sys.gettrace()
     sys.settrace(lambda frame, *_: called.add(frame.f_code))
     try:
-        function(*call.args, **call.kwargs)
+        with recording():
+            function(*call.args, **call.kwargs)
     finally:
         sys.settrace(previous)
     if qml.QNode.__call__.__code__ in called:
         raise InputError(
-            f"The function {name} returns a QNode's state, whose qubits are in another order: "
+            f"The function {name} returns what a QNode computes. Instead, "
             "pass the QNode itself, with weights=... for its other arguments."
         )
 
 
-def from_queue(queue: Any, returned: Any, noise: Any) -> "Tape":
+def from_queue(
+    queue: qml.queuing.AnnotatedQueue, returned: Any, noise: qml.NoiseModel | None
+) -> "Tape":
     script = qml.tape.QuantumScript
     return Tape(returned if isinstance(returned, script) else script.from_queue(queue), noise)
 
@@ -61,7 +67,12 @@ class Tape(Native):
     framework, libraries = "pennylane", ("pennylane",)
     traceable = True
 
-    def __init__(self, tape: Any, noise: Any, wires: Any = None) -> None:
+    def __init__(
+        self,
+        tape: qml.tape.QuantumScript,
+        noise: qml.NoiseModel | None,
+        wires: qml.wires.Wires | None = None,
+    ) -> None:
         if wires is not None and not {*tape.wires} <= {*wires}:
             raise InputError(f"The circuit uses wires that its device lacks: {tape.wires}.")
         self.labels = tuple(tape.wires if wires is None else wires)
@@ -106,7 +117,7 @@ class Tape(Native):
                     write(writer, op, index)
         return writer
 
-    def _script(self, labels: Labels) -> Any:
+    def _script(self, labels: Labels) -> list[Operator]:
         """The operations in double precision, on wires where labels[0] is the lowest bit."""
         wire_map = {label: wire for wire, label in enumerate(reversed(labels))}
         with qml.QueuingManager.stop_recording():
@@ -141,7 +152,7 @@ class Tape(Native):
         return np.array(qml.execute(scripts, qml.device("default.mixed")))
 
 
-def _with_noise(operations: list[Any], noise: Any) -> list[Any]:
+def _with_noise(operations: list[Operator], noise: qml.NoiseModel) -> list[Operator]:
     """`qml.add_noise` hashes each gate, which a traced one refuses. Bound rows check this copy."""
     traced = any(map(is_traced, operations))
     script = qml.tape.QuantumScript(operations)
@@ -160,14 +171,14 @@ def _with_noise(operations: list[Any], noise: Any) -> list[Any]:
     return noisy
 
 
-def _measures(op: Any) -> bool:
+def _measures(op: Operator) -> bool:
     return type(op).__name__ in ("MidMeasure", "MidMeasureMP", "PauliMeasure")
 
 
-def _without_final_measurements(operations: list[Any]) -> list[Any]:
+def _without_final_measurements(operations: list[Operator]) -> list[Operator]:
     if not any(map(_measures, operations)):
         return operations
-    busy: set[Any] = set()
+    busy: set[Hashable] = set()
     kept, read = [], set()
     for op in reversed(operations):
         plain = _measures(op) and not getattr(op, "reset", False) and op.postselect is None

@@ -37,7 +37,7 @@ class Formulas:
         self._pattern = re.compile(rf"(?<![\w.])(?:{names or '$^'})(?![\w(])")
         self._read: dict[str, tuple[ParameterExpression, AngleLike]] = {}
 
-    def __call__(self, value: Any) -> AngleLike:
+    def __call__(self, value: object) -> AngleLike:
         if not isinstance(value, ParameterExpression):
             return real(value)
         text = str(value)

@@ -26,7 +26,7 @@ _CONSTANTS = {  # each with its number of controls
     for controls in [getattr(gate, "num_ctrl_qubits", 0)]
 }
 
-Step = tuple[Any, list[int]]  # a CircuitInstruction, and the qubits that it acts on
+Step = tuple[qc.CircuitInstruction, list[int]]  # with the qubits that it acts on
 Reading = Callable[[Any], AngleLike]
 
 
@@ -39,7 +39,7 @@ def steps_of(circuit: qc.QuantumCircuit, qubits: Sequence[int]) -> Iterator[Step
     return ((each, [index[qubit] for qubit in each.qubits]) for each in circuit.data)
 
 
-def is_vector_preparation(op: Any) -> bool:
+def is_vector_preparation(op: qc.Operation) -> bool:
     if not isinstance(op, library.StatePreparation) or op.name != "state_preparation":
         return False
     return len(op.params) == 2**op.num_qubits and not isinstance(op.params[0], str)
@@ -58,7 +58,9 @@ def terms_of(evolution: library.PauliEvolutionGate, qubits: Sequence[int]) -> Te
     ]
 
 
-def write(writer: Writer, instruction: Any, qubits: list[int], angle: Reading) -> None:
+def write(
+    writer: Writer, instruction: qc.CircuitInstruction, qubits: list[int], angle: Reading
+) -> None:
     start, name = len(writer.circuit.gates), instruction.name
     if not instruction.is_standard_gate():
         _write_composite(writer, instruction.operation, qubits, angle)
@@ -78,7 +80,7 @@ def write(writer: Writer, instruction: Any, qubits: list[int], angle: Reading) -
         writer.audit(start, name, qubits, lambda: Operator(instruction.operation).data)
 
 
-def _write_composite(writer: Writer, op: Any, qubits: list[int], angle: Reading) -> None:
+def _write_composite(writer: Writer, op: qc.Operation, qubits: list[int], angle: Reading) -> None:
     if isinstance(op, library.PauliEvolutionGate):  # exact, as in Statevector
         writer.evolve(terms_of(op, qubits), angle(op.time))
     elif isinstance(op, qc.AnnotatedOperation):
@@ -104,7 +106,7 @@ def _write_composite(writer: Writer, op: Any, qubits: list[int], angle: Reading)
         raise UnlowerableError(f"the instruction {op.name} has no definition")
 
 
-def _plainly_controlled(op: Any) -> bool:
+def _plainly_controlled(op: qc.Operation) -> bool:
     """Whether it is its standard base gate under controls, with no ancilla or added phase."""
     return (
         isinstance(op, qc.ControlledGate)
@@ -115,17 +117,21 @@ def _plainly_controlled(op: Any) -> bool:
     )
 
 
-def _has_matrix(op: Any) -> bool:
+def _has_matrix(op: qc.Operation) -> bool:
     given = hasattr(op, "__array__") or not isinstance(op, qc.Instruction)  # the latter: a Clifford
     return given and op.num_qubits <= MAX_MATRIX_QUBITS and not _is_symbolic(op)
 
 
-def _is_symbolic(op: Any) -> bool:
+def _is_symbolic(op: qc.Operation) -> bool:
     return isinstance(op, qc.Instruction) and op.is_parameterized()
 
 
 def _write_modified(
-    writer: Writer, base: Any, modifiers: list[Any], qubits: list[int], angle: Reading
+    writer: Writer,
+    base: qc.Operation,
+    modifiers: list[qc.annotated_operation.Modifier],
+    qubits: list[int],
+    angle: Reading,
 ) -> None:
     if not modifiers:
         write(writer, qc.CircuitInstruction(base), qubits, angle)

@@ -18,7 +18,7 @@ from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
 
 
 class QiskitMap(FrameworkMap):
-    def __init__(self, circuit: QuantumCircuit, options: Mapping[str, Any]) -> None:
+    def __init__(self, circuit: QuantumCircuit, options: Mapping[str, object]) -> None:
         inputs, weights, noise = take(
             options, "A Qiskit circuit", "inputs", "weights", "noise_model"
         )

@@ -147,7 +147,7 @@ class Aer:
             elif qubits and not isinstance(op, qc.Barrier):
                 yield from self._translated(steps_of(self._opened(op, standard), qubits))
 
-    def _opened(self, op: Any, standard: bool) -> qc.QuantumCircuit:
+    def _opened(self, op: qc.Operation, standard: bool) -> qc.QuantumCircuit:
         if standard:
             template = _template(op.name, self._basis)
             values = dict(zip(STANDARD[op.name].params, op.params, strict=True))

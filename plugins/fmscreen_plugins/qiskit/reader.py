@@ -1,6 +1,6 @@
 """Qiskit circuits: which instructions and qubits count, and Qiskit's own states for them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ from fmscreen_plugins.qiskit.gates import (
 )
 
 
-def aer_for(noise: Any) -> Any:
+def aer_for(noise: object) -> Any:
     need("qiskit_aer", "qiskit", "A Qiskit circuit with noise, a reset or a measurement")
     return load("qiskit", "noise", "Noise").Aer(noise)
 
@@ -64,7 +64,7 @@ class QiskitCircuit(Native):
         self.labels = tuple(range(len(self.order)))
         self.libraries = ("qiskit", "qiskit-aer") if self.mixed else ("qiskit",)
 
-    def _opened(self, steps: Any) -> Iterator[Step]:
+    def _opened(self, steps: Iterable[Step]) -> Iterator[Step]:
         """The steps, with every instruction opened that could hide a reset or a measurement."""
         for instruction, qubits in steps:
             op = _custom(instruction)
@@ -130,7 +130,7 @@ class QiskitCircuit(Native):
         return (circuits[0].aer or aer_for(None)).densities(circuits)
 
 
-def _custom(instruction: Any) -> Any:
+def _custom(instruction: qc.CircuitInstruction) -> Any:
     """The operation, unless it is a standard gate, whose Python object is slow to make."""
     return None if instruction.is_standard_gate() else instruction.operation
 
@@ -143,12 +143,12 @@ def _unit(amplitudes: list[complex]) -> Complexes:
     return vector / np.linalg.norm(vector)
 
 
-def _is_unitary(instruction: Any) -> bool:
+def _is_unitary(instruction: qc.CircuitInstruction) -> bool:
     op = _custom(instruction)
     return isinstance(op, qc.Gate) or not isinstance(op, qc.Instruction)
 
 
-def _scale(instruction: Any) -> float:
+def _scale(instruction: qc.CircuitInstruction) -> float:
     """How many radians a gate turns for each unit of its parameters."""
     op = _custom(instruction)
     if not isinstance(op, library.PauliEvolutionGate):
@@ -156,7 +156,7 @@ def _scale(instruction: Any) -> float:
     return 2 * sum(abs(term[2]) for term in terms_of(op, range(op.num_qubits)))
 
 
-def _leaves(steps: Any) -> Iterator[Step]:
+def _leaves(steps: Iterable[Step]) -> Iterator[Step]:
     for instruction, qubits in steps:
         op = _custom(instruction)
         if type(op) in (qc.Gate, qc.ControlledGate) and op.definition is not None:
