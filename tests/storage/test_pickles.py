@@ -11,7 +11,7 @@ import pytest
 import fmscreen
 from fmscreen import report
 
-from tests.stored import EXPECTED, FIRST_RELEASE, holds, skip_under_older_libraries
+from tests.stored import EXPECTED, FIRST_RELEASE, VERSIONED, holds, skip_under_older_libraries
 from tests.stored.made_with import ANGLES, TABLE, Y
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -47,6 +47,15 @@ def test_a_fitted_estimator_gives_what_it_gave(name):
         np.testing.assert_allclose(outputs(one, name), EXPECTED[name], atol=1e-10)
 
 
+@pytest.mark.parametrize(
+    "name", ["classifier.json", "classifier.pkl", "kernel.json", "kernel.pkl", "qiskit.json"]
+)
+def test_a_stored_versioned_form_gives_what_its_estimator_gave(name):
+    path, original = VERSIONED / name, name.replace(".json", ".pkl")
+    model = fmscreen.load(path) if path.suffix == ".json" else pickle.loads(path.read_bytes())
+    np.testing.assert_allclose(outputs(model, original), EXPECTED[original], atol=1e-10)
+
+
 def test_it_can_be_fitted_again():
     model = fmscreen.load(FIRST_RELEASE / "classifier.pkl")
     before = model.ranking_.to_dict()
@@ -59,7 +68,8 @@ def test_it_can_be_fitted_again():
 
 def test_a_ranking_opens_whole_with_its_rows():
     ranking = fmscreen.load(FIRST_RELEASE / "ranking.pkl")
-    for one in (ranking, repickled(ranking)):
+    stored_again = pickle.loads((VERSIONED / "ranking.pkl").read_bytes())
+    for one in (ranking, repickled(ranking), stored_again):
         assert holds(EXPECTED["ranking.pkl"], one.to_dict())
         assert fmscreen.verify(one, TABLE, Y)
         assert report.plot_classes(one).axes

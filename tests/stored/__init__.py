@@ -1,4 +1,4 @@
-"""Files as each release wrote them, in a folder named for it. Never write them again."""
+"""Files as they were stored, in a folder for each release or format. Never write them again."""
 
 import json
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 FIRST_RELEASE = Path(__file__).parent / "0.1.0"
+VERSIONED = Path(__file__).parent / "versioned-1"  # its estimators and ranking, in format 1
 EXPECTED = json.loads((FIRST_RELEASE / "expected.json").read_text())  # what that release computed
 
 
