@@ -7,7 +7,7 @@ import numbers
 import types
 import typing
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_origin
 
 from fmscreen._base.errors import InputError, suggest
 from fmscreen._base.public import public
@@ -18,6 +18,12 @@ _WANTED = {int: "a whole number", float: "a finite number", bool: "true or false
 
 def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
     """The name, and each option's text."""
+    name, options = _parsed(spec)
+    return name, dict(options)
+
+
+@functools.lru_cache(maxsize=512)
+def _parsed(spec: str) -> tuple[str, dict[str, str]]:
     name, _, rest = spec.partition(":")
     options: dict[str, str] = {}
     for pair in filter(str.strip, rest.split(",")):
@@ -76,7 +82,7 @@ def bind(factory: Callable[..., Any], what: str, options: Mapping[str, object]) 
 
 
 def _convert(value: Any, kind: object) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin, arguments = (None, ()) if type(kind) is type else (get_origin(kind), get_args(kind))
     if origin in (types.UnionType, typing.Union):
         if types.NoneType in arguments and format_value(value).lower() == "none":
             return None

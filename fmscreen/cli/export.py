@@ -20,6 +20,7 @@ from fmscreen.cli.options import (
     reading,
     section,
 )
+from fmscreen.cli.startup import importing
 from fmscreen.cli.terminal import note, working
 
 if TYPE_CHECKING:
@@ -66,8 +67,9 @@ def export(**params: Any) -> None:
     MAP is a spec or a circuit file; with DATA, the preprocessing is fitted and written too. Or MAP
     is a result saved by `rank` as JSON, which holds its own preprocessing.
     """
-    from fmscreen import exporting
-    from fmscreen.cli import files, inputs
+    with importing():
+        from fmscreen import exporting
+        from fmscreen.cli import files, inputs
 
     output = None if params["output"] == "-" else params["output"]
     files.check_outputs({"--output": output}, [inputs.path_in(params["source"]), params["data"]])

@@ -19,6 +19,7 @@ from fmscreen.cli.options import (
     reading,
     section,
 )
+from fmscreen.cli.startup import importing
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -120,6 +121,7 @@ def rank(ctx: click.Context, **_: Any) -> None:
     DATA is a CSV, TSV, Parquet, xlsx, ARFF or npz file, - for standard input, or a bundled set
     such as sklearn:breast_cancer.
     """
-    from fmscreen.cli.ranking_run import run
+    with importing():
+        from fmscreen.cli.ranking_run import run
 
     ctx.exit(run(ctx))

@@ -18,6 +18,7 @@ from fmscreen.cli.options import (
     reading,
     section,
 )
+from fmscreen.cli.startup import importing
 from fmscreen.cli.terminal import show, status, working
 
 if TYPE_CHECKING:
@@ -54,9 +55,10 @@ def verify(ctx: click.Context, **params: Any) -> None:
     DATA is read as it was for `rank`, unless options say otherwise. A file that the result names
     is never opened: pass it again with --map or --plugin.
     """
-    from fmscreen.cli import inputs
-    from fmscreen.results.ranking import Ranking
-    from fmscreen.validation import verification
+    with importing():
+        from fmscreen.cli import inputs
+        from fmscreen.results.ranking import Ranking
+        from fmscreen.validation import verification
 
     saved = inputs.read_result(params["result"])
     read = inputs.read_options(params, Ranking.from_dict(saved).data.read)

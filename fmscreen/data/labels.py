@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,7 +41,12 @@ class Task:
         """The task's own rows of values whose last dimension runs over all the rows."""
         return values if self.rows is None else values[..., self.rows]
 
-    @property
+    @cached_property
+    def even(self) -> bool:
+        """Whether every weight is 1."""
+        return not np.count_nonzero(self.weights != 1)
+
+    @cached_property
     def class_sizes(self) -> tuple[int, int]:
         """The rows in the smaller class, and in the larger."""
         positives = int(np.count_nonzero(self.positive))

@@ -32,8 +32,9 @@ class Lines(NamedTuple):
         text, texts, numbers, blank = "".join(lines), [], [], f' \t\xa0"{separator}'
         if '"' in text:  # DuckDB loses what follows a closing quote, and rows after an open one
             mark = re.escape(separator)
-            cell = rf"""(?<![^{mark}\n]) *"((?:[^"]++|"")*+)"?([^{mark}\n]*)"""
-            text = re.sub(cell, lambda found: quoted(found[1].replace('""', '"') + found[2]), text)
+            plain = rf"""(?:"[^"\n]*+"[{mark}\n])*+"""  # passed over in runs, for speed
+            cell = rf"""(?<![^{mark}\n])(?= *")({plain})(?: *"((?:[^"]++|"")*+)"?([^{mark}\n]*))?"""
+            text = re.sub(cell, _requoted, text)
         for line in text.split("\n"):
             if line.strip(blank):
                 texts.append(line)
@@ -57,6 +58,11 @@ class Lines(NamedTuple):
     def rows(self, connection: "DuckDBPyConnection", scratch: Path) -> list[Row]:
         cells = connection.execute(f"FROM {self.scan(scratch)[0]}").fetchall() if self.texts else []
         return [[c.replace(BREAK, "\n").lstrip(" ") for c in row if c is not None] for row in cells]
+
+
+def _requoted(found: re.Match[str]) -> str:
+    plain, inside, after = found.groups()
+    return plain if inside is None else plain + quoted(inside.replace('""', '"') + after)
 
 
 def quoted(cell: str) -> str:

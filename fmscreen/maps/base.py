@@ -96,7 +96,7 @@ class FeatureMap(Contract):
 
 def checked_source(fmap: FeatureMap, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
     """The map's source on rows of the right width, which it cannot write to."""
-    source = fmap.source(read_only(X), memory)
+    source = fmap.source(read_only(X) if X.flags.writeable else X, memory)
     if not isinstance(source, Source):
         raise PluginError(f"{type(fmap).__name__}.source must return a Source, {returned(source)}")
     return source

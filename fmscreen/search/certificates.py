@@ -6,8 +6,8 @@ the search, the hold-out, the baselines, `verify` and the plots all count it thr
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -33,7 +33,6 @@ class Claim(ABC):
     Subclasses are frozen dataclasses with the attributes below, and give `terms`.
     """
 
-    __dataclass_fields__: ClassVar[dict[str, Any]]
     threshold: float
     sign: int
     epsilon: float  # the most that the value of one axis may be off
@@ -59,9 +58,9 @@ class Claim(ABC):
     def count(self, sums: Floats, task: Task, scorer: CheckedScorer, epsilon: float) -> Count:
         clearances, least = self.clearances(sums, task.positive), self.resolution(epsilon)
         counted = clearances > least + scorer.gap
-        margins = clearances.compress(counted & (task.weights > 0))
+        margins = clearances.compress(counted if task.even else counted & (task.weights > 0))
         varies = len(margins) and self.terms.keys() != {CONSTANT}
-        correct = int(np.count_nonzero(clearances > least))
+        correct = int(np.count_nonzero(clearances > least if scorer.gap else counted))
         return Count(correct, scorer.score(counted, task), float(margins.min()) if varies else 0.0)
 
     def recounted(
@@ -69,9 +68,9 @@ class Claim(ABC):
     ) -> tuple[Self, float]:
         """The same rule with the figures that these sums give it, and its score."""
         correct, score, margin = self.count(sums, task, scorer, self.epsilon)
+        figures = {"sign": 1 if self.sign > 0 else -1, "correct": correct, "margin": margin}
         measured = {"delta": delta, "values": None if delta is None else sums.tolist()}
-        sign = 1 if self.sign > 0 else -1
-        return replace(self, sign=sign, correct=correct, margin=margin, **measured), score
+        return type(self)(**vars(self) | figures | measured), score
 
 
 @public()

@@ -3,7 +3,6 @@
 import itertools
 import operator
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -56,7 +55,9 @@ class Search:
             self.ledger.max_weight = tightest(self.ledger.max_weight, plan.max_weight)
             if plan.delegate is None:
                 return plan
-            self.sampler = replace(sampler, value=plan.delegate, name=plan.name or sampler.name)
+            self.sampler = Named(
+                plan.delegate, sampler.kind, plan.name or sampler.name, sampler.origin
+            )
         raise self.sampler.fault("delegates without end.")
 
     @property

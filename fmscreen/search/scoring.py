@@ -1,7 +1,6 @@
 """Scorers say how good a threshold is on a task. The host checks all that they return."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -52,28 +51,29 @@ class Scorer:
         return None
 
 
+_DEFAULTS = {name: vars(Scorer)[name] for name in ("weights", "score", "cuts")}
+
+
 class CheckedScorer(Named[Scorer]):
     """A scorer whose answers are checked, and whose faults name it."""
+
+    overridden: set[str]
+    additive: bool  # whether its objective adds up over rows, and so runs on the pruned scan
 
     @classmethod
     def of(cls, named: Named[object]) -> "CheckedScorer":
         if not isinstance(named.value, Scorer):
             raise TypeError(named.says("must subclass fmscreen.Scorer."))
-        return cls(**vars(named))
+        return cls(named.value, named.kind, named.name, named.origin, named.built_in)
 
-    @cached_property
-    def overridden(self) -> frozenset[str]:
-        methods = {name: getattr(self.value, name) for name in ("weights", "score", "cuts")}
-        return frozenset(
+    def __init__(self, value: Scorer, *named: Any, **more: Any) -> None:
+        super().__init__(value, *named, **more)
+        overridden = {
             name
-            for name, method in methods.items()
-            if getattr(method, "__func__", None) is not getattr(Scorer, name)
-        )
-
-    @property
-    def additive(self) -> bool:
-        """Whether its objective adds up over rows, and so runs on the pruned scan."""
-        return self.overridden <= {"weights"}
+            for name, default in _DEFAULTS.items()
+            if getattr(getattr(value, name), "__func__", None) is not default
+        }
+        vars(self).update(overridden=overridden, additive=overridden <= {"weights"})
 
     @property
     def balanced(self) -> bool:
@@ -104,12 +104,16 @@ class CheckedScorer(Named[Scorer]):
         return self.value.gap
 
     def weights(self, task: Task) -> Floats:
+        if "weights" not in self.overridden:
+            return task.weights
         weights = self.call(lambda: np.asarray(self._answer("weights", task), float))
         if weights.shape != task.positive.shape or not weights.min() >= 0:
             raise self.fault("must give each row a weight of 0 or more.")
         return weights
 
     def score(self, counted: Flags, task: Task) -> float:
+        if not self.overridden and task.even:  # the usual case, which needs no sums of floats
+            return int(np.count_nonzero(counted)) / len(counted)
         try:
             score = self.call(lambda: float(self._answer("score", counted.copy(), task)))
         except PluginError:

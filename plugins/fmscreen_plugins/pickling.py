@@ -23,8 +23,10 @@ class MapCall(NamedTuple):
 def pickle_by_name(name: str, kind: type[fmscreen.FeatureMap]) -> None:
     """For a registered class that keeps each option as an attribute. Subclasses are left alone."""
 
+    names = functools.cache(lambda: list(inspect.signature(kind).parameters))
+
     def reduce(fmap: fmscreen.FeatureMap) -> tuple[Any, ...]:
-        options = {key: getattr(fmap, key) for key in inspect.signature(kind).parameters}
+        options = {key: getattr(fmap, key) for key in names()}
         others = {key: value for key, value in vars(fmap).items() if key not in options}
         return MapCall(name, options, {"name": fmap.name, "spec": fmap.spec} | others).__reduce__()
 
