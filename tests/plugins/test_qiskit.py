@@ -242,10 +242,8 @@ def test_files(tmp_path):
     rows = np.random.default_rng(2).normal(size=(3, 11))
     text = qasm3.dumps(chain(ParameterVector("x", 11)))
     (tmp_path / "c.qasm").write_text(text, "utf-8-sig", newline="\r\n")
-    with pytest.raises(InputError, match="inputs='x'"):
-        feature_map(tmp_path / "c.qasm")
-    states = feature_map(f"{tmp_path}/c.qasm:inputs=x").states(rows)
-    np.testing.assert_allclose(states, chained(rows), atol=1e-12)
+    for spec in (f"{tmp_path}/c.qasm", f"{tmp_path}/c.qasm:inputs=x"):
+        np.testing.assert_allclose(feature_map(spec).states(rows), chained(rows), atol=1e-12)
 
     (tmp_path / "old.qasm").write_text(qasm2.dumps(chain([0.1])))
     (tmp_path / "bad.qpy").write_text("not QPY")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ _HOW = (
     "Say which parameters take the columns, in order, as inputs='x' or inputs=['a', 'b'], and fix "
     "the others with weights=[0.1, 0.2]. After a file's name, write :inputs=x,weights=0.1+0.2."
 )
+_KERNEL = "If it is a kernel's circuit, U(a) and then U(b) inverted, fix nothing: pass U alone."
 
 
 class Binding(NamedTuple):
@@ -65,7 +67,7 @@ def numbers_in(given: Any) -> list[float]:
 
 
 def choose(names: Sequence[str], inputs: Any, weights: Any, vectors: Mapping[str, int]) -> Binding:
-    """Bind parameters. `vectors` gives the declared length of each vector among them."""
+    """Bind parameters, named in their framework's order. `vectors` gives each vector's length."""
     if not names:
         raise InputError(
             "The circuit has no free parameters, so it does not depend on the data. Pass it "
@@ -137,8 +139,10 @@ def _evident(names: list[str], vectors: Mapping[str, int]) -> list[str]:
     if len(names) == 1 and not stems & vectors.keys():
         return names
     if len(stems) > 1:
+        sizes = Counter(_split(name)[0] for name in names).values()
+        kernel = f" {_KERNEL}" if len(sizes) == 2 and len({*sizes}) == 1 else ""
         raise InputError(
-            f"It is unclear which of {_some(names)} are data and which weights. {_HOW}"
+            f"It is unclear which of {_some(names)} are data and which weights. {_HOW}{kernel}"
         )
     (stem,) = stems
     order = _expand(stem, names, vectors)
@@ -147,9 +151,9 @@ def _evident(names: list[str], vectors: Mapping[str, int]) -> list[str]:
             f"The circuit leaves out some of {stem} (it reads {_some(names)}). Give "
             f"inputs={stem!r} for column i to be {stem}[i], or list the parameters in inputs."
         )
-    if stem not in vectors and order != sorted(order):
+    if stem not in vectors and order not in (names, sorted(order)):
         raise InputError(
-            f"By name the parameters sort as {_some(sorted(order))}, which is not their order by "
+            f"The parameters come in the order {_some(names)}, which is not their order by "
             f"number. Give inputs={stem!r} for the order by number, or list them in inputs."
         )
     return order

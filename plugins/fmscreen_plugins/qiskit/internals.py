@@ -11,6 +11,8 @@ from fmscreen import PluginError
 from fmscreen_plugins.frameworks import comes_from
 from fmscreen_plugins.frameworks.internals import lent, private
 
+FIRST_GATE_QUBIT = "_gate_q_0"  # in the gates that Qiskit writes to OpenQASM 3
+
 append_unchecked = private(QuantumCircuit, "_append")
 
 

@@ -1,14 +1,14 @@
 """Parameterised Qiskit circuits as maps, from objects and from files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qiskit import QuantumCircuit, qasm3, qpy
+from qiskit import QuantumCircuit, qpy
 
 from fmscreen import Floats, InputError
-from fmscreen_plugins.frameworks import need
+from fmscreen_plugins.frameworks import load, need
 from fmscreen_plugins.frameworks.binding import choose, take
 from fmscreen_plugins.frameworks.maps import FrameworkMap
 from fmscreen_plugins.frameworks.routes import MIXED, Route
@@ -18,7 +18,10 @@ from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
 
 
 class QiskitMap(FrameworkMap):
-    def __init__(self, circuit: QuantumCircuit, options: Mapping[str, object]) -> None:
+    def __init__(
+        self, circuit: QuantumCircuit, options: Mapping[str, object], declared: Sequence[str] = ()
+    ) -> None:
+        """`declared` are the parameters' names in the order of their file, if it has one."""
         inputs, weights, noise = take(
             options, "A Qiskit circuit", "inputs", "weights", "noise_model"
         )
@@ -26,7 +29,10 @@ class QiskitMap(FrameworkMap):
         self._circuit = self._untranslated = circuit.copy()
         self._parameters = list(self._circuit.parameters)
         vectors = {p.vector.name: len(p.vector) for p in self._parameters if hasattr(p, "vector")}
-        self._binding = choose([p.name for p in self._parameters], inputs, weights, vectors)
+        names = [parameter.name for parameter in self._parameters]
+        self._binding = choose(
+            declared if {*declared} == {*names} else names, inputs, weights, vectors
+        )
         self.n_features = self._binding.n_features
         # Qiskit numbers unnamed circuits, and bound copies, by how many came before.
         base = internals.base_name(circuit)
@@ -65,14 +71,11 @@ def read_file(path: Path, options: Mapping[str, Any]) -> list[QiskitMap]:
     try:
         if binary:
             with path.open("rb") as file:
-                circuits = qpy.load(file)
+                circuits = [(circuit, ()) for circuit in qpy.load(file)]
         else:
-            text = path.read_text("utf-8-sig")
-            if re.search(r"^\s*OPENQASM\s+2", text, re.MULTILINE):
-                raise ValueError("OpenQASM 2 has no free parameters; save as QPY or OpenQASM 3")
-            circuits = [qasm3.loads(text)]
+            circuits = [load("qiskit", "qasm", "OpenQASM 3").read(path.read_text("utf-8-sig"))]
     except Exception as error:
         kind = "QPY" if binary else "OpenQASM 3"
         cause = str(error) or type(error).__name__
         raise InputError(f"Cannot read {path} as {kind}: {cause}") from error
-    return [QiskitMap(circuit, options) for circuit in circuits]
+    return [QiskitMap(circuit, options, declared) for circuit, declared in circuits]
