@@ -29,6 +29,7 @@ from .maps.axes import PauliSpace as PauliSpace
 from .maps.base import NORM_TOLERANCE as NORM_TOLERANCE
 from .maps.base import FeatureMap as FeatureMap
 from .maps.base import StateMap as StateMap
+from .maps.base import fidelities as fidelities
 from .maps.mixed import MixedMap as MixedMap
 from .maps.resolution import SINGLE_EPSILON as SINGLE_EPSILON
 from .maps.resolution import simulation_epsilon as simulation_epsilon

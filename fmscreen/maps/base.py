@@ -75,9 +75,7 @@ class FeatureMap(Contract):
         right = left if Y is None else self.states(self.check(Y, "Y"))
         if left.shape[1] != right.shape[1]:
             raise InputError("X and Y must have the same number of features.")
-        overlaps = (left.conj() @ right.T).view(float)
-        overlaps *= overlaps
-        return overlaps[:, ::2] + overlaps[:, 1::2]
+        return fidelities(left, right)
 
     def export(
         self,
@@ -92,6 +90,14 @@ class FeatureMap(Contract):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
+
+
+@public()
+def fidelities(left: Complexes, right: Complexes) -> Floats:
+    """The squared overlap of each state of `left` with each of `right`."""
+    overlaps = (left.conj() @ right.T).view(float)
+    overlaps *= overlaps
+    return overlaps[:, ::2] + overlaps[:, 1::2]
 
 
 def checked_source(fmap: FeatureMap, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:

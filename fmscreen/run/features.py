@@ -22,7 +22,12 @@ class Features:
         self._X, self._qubits, self._raw = X, qubits or DEFAULT_QUBITS, raw
         self._fitted: dict[tuple[int | None, bool, bool], Fitted] = {}
         self._amplitudes: dict[int, tuple[weakref.ref[FeatureMap], bool]] = {}  # by id: no hash
+        self._widths: dict[int, tuple[FeatureMap, int]] = {}  # by id
         self._lock = threading.Lock()
+
+    def keep_width(self, fmap: FeatureMap, width: int) -> None:
+        """Give a map that fixes no width as many features as it had in a saved result."""
+        self._widths[id(fmap)] = fmap, width
 
     def preprocessor_for(self, fmap: FeatureMap) -> Preprocessor:
         """All that stands between the table and this map."""
@@ -38,7 +43,11 @@ class Features:
     def _prepare(self, fmap: FeatureMap) -> Fitted:
         if self._raw:
             return self._fit(None, pad=False, nonzero=False)
-        width, pad = fmap.n_features or fmap.features_for(self._qubits), bool(fmap.n_features)
+        kept = self._widths.get(id(fmap), (fmap, None))[1]
+        width, pad = (
+            fmap.n_features or kept or fmap.features_for(self._qubits),
+            bool(fmap.n_features),
+        )
         plain, known, key = self._fit(width, pad, nonzero=False), self._amplitudes, id(fmap)
         if key not in known:  # forgotten with the map, since a loop may score any number
             watch = weakref.ref(fmap, lambda _: known.pop(key, None))

@@ -188,6 +188,8 @@ def _check(
             result.name, "failed" if problems else "unverified", [*problems, str(error)]
         )
     try:
+        if result.n_features and (result.spec is None or is_file(result.spec)):
+            audit.data.features.keep_width(fmap, result.n_features)
         problems += audit.problems(result, fmap)
         problems += _preprocessing_problems(result, fmap, ranking, audit.data)
         problems += confirmation_problems(result, fmap, audit, ranking.balanced_svms)

@@ -207,6 +207,7 @@ def test_weights():
         feature_map(qnode, inputs="x", weights=WEIGHTS),
         feature_map(model, weights={"weights": qml.numpy.array(WEIGHTS)}),
         feature_map(functools.partial(qnode, WEIGHTS)),
+        feature_map(lambda x: qnode(WEIGHTS, x)),
     ):
         np.testing.assert_allclose(
             fmap.states(pd.DataFrame(X, columns=[*"abcd"])), expected, atol=1e-12
@@ -214,8 +215,6 @@ def test_weights():
         assert fmap.details(X)["lowering"] == "traced"
     with pytest.raises(InputError, match="inputs='x'"):
         feature_map(qnode)
-    with pytest.raises(InputError, match="pass the QNode itself"):
-        feature_map(lambda x: qnode(WEIGHTS, x)).states(X)
 
 
 @pytest.mark.parametrize(

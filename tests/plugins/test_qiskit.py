@@ -223,6 +223,11 @@ def test_bad_options(options, message):
         feature_map(chain(x), **options)
 
 
+def test_a_vectors_name_may_end_in_a_digit():
+    states = feature_map(chain(ParameterVector("x1", X.shape[1]))).states(X)
+    np.testing.assert_allclose(states, chained(X), atol=1e-12)
+
+
 def test_wrong_width_and_bound_circuits_are_refused():
     with pytest.raises(InputError, match="takes 3 features"):
         feature_map(library.zz_feature_map(3)).states(X[:, :2])

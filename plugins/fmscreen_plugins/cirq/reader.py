@@ -1,8 +1,9 @@
 """Cirq circuits: which operations count, and Cirq's own states for them."""
 
+import copy
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Self
 
 import cirq
 import numpy as np
@@ -11,7 +12,7 @@ import sympy
 from fmscreen import Complexes, InputError
 from fmscreen.circuits import AngleLike
 from fmscreen_plugins.cirq.gates import Gates
-from fmscreen_plugins.frameworks.native import Labels, Native
+from fmscreen_plugins.frameworks.native import Labels, Native, first_half
 from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer
 
 MAX_DEFERRED_QUBITS = 12
@@ -65,7 +66,7 @@ class CirqCircuit(Native):
         qubits = sorted(circuit.all_qubits())
         if any(qubit.dimension != 2 for qubit in qubits):
             raise InputError("The circuit has qudits, and axes are defined for qubits only.")
-        self.labels = tuple(q.x if isinstance(q, cirq.LineQubit) else q for q in qubits)
+        self.labels = _labels(qubits)
         self.circuit, self._angles = _without_final_measurements(circuit), angles or {}
         try:
             self._noise = None if noise is None else cirq.NoiseModel.from_noise_model_like(noise)
@@ -80,6 +81,16 @@ class CirqCircuit(Native):
         gates = [getattr(op.gate, "sub_gate", op.gate) for op in self.circuit.all_operations()]
         fields = [getattr(gate, "__dict__", {}).values() for gate in gates]
         return [math.pi * sum(abs(v) for v in each if isinstance(v, float)) for each in fields]
+
+    def first_half(self) -> Self:
+        half, operations = copy.copy(self), self.circuit.all_operations()
+        gates = [op for op in operations if not isinstance(op.gate, cirq.IdentityGate)]
+        half.circuit = cirq.Circuit(first_half(gates, lambda op: op.qubits))
+        return half
+
+    @staticmethod
+    def ordered(labels: set[Hashable]) -> Labels:
+        return _labels(sorted(_qubits(tuple(labels))))
 
     def write(self, writer: Writer, labels: Labels) -> None:
         gates = Gates(writer, _qubits(labels), self._angles)
@@ -136,6 +147,10 @@ def _collapses(op: cirq.Operation) -> bool:
     return cirq.is_measurement(op) and not isinstance(
         op.gate, cirq.KrausChannel | cirq.MixedUnitaryChannel
     )
+
+
+def _labels(qubits: list[cirq.Qid]) -> Labels:
+    return tuple(qubit.x if isinstance(qubit, cirq.LineQubit) else qubit for qubit in qubits)
 
 
 def _qubits(labels: Labels) -> list[cirq.Qid]:

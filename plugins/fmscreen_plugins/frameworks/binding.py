@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fmscreen import Angle, InputError
+from fmscreen_plugins.frameworks.tensors import as_numpy, each_leaf
 
 SKIPPED = "_"  # in `inputs`, a column that the circuit does not read
+_ELEMENT = re.compile(r"(?P<stem>.+)\[(?P<index>\d+)\]")
 _INDEXED = re.compile(r"_?(?P<stem>.*?[^\d_\[])[_\[]?(?P<index>\d+)[_\]]?")
 _HOW = (
     "Say which parameters take the columns, in order, as inputs='x' or inputs=['a', 'b'], and fix "
@@ -57,7 +59,8 @@ def names_in(given: Any) -> list[str]:
 def numbers_in(given: Any) -> list[float]:
     """Finite numbers from spec text, or from an array of any shape."""
     try:
-        items = re.split(r"(?<=[\d. ])\+", given) if isinstance(given, str) else np.ravel(given)
+        text = isinstance(given, str)
+        items = re.split(r"(?<=[\d. ])\+", given) if text else np.ravel(each_leaf(as_numpy, given))
         numbers = [complex(item) for item in items]
     except (TypeError, ValueError):
         numbers = [complex(math.nan)]
@@ -99,7 +102,7 @@ def _is_list(given: Any) -> bool:
 
 
 def _split(name: str) -> tuple[str, int]:
-    match = _INDEXED.fullmatch(name)
+    match = _ELEMENT.fullmatch(name) or _INDEXED.fullmatch(name)
     return (match["stem"], int(match["index"])) if match else (name, -1)
 
 

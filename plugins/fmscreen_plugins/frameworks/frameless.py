@@ -14,7 +14,8 @@ from fmscreen import (
     simulation_epsilon,
 )
 from fmscreen.circuits import Unitary
-from fmscreen_plugins.frameworks.native import Labels, Native
+from fmscreen_plugins.frameworks.native import Labels, Native, first_half
+from fmscreen_plugins.frameworks.tensors import as_numpy, is_single
 from fmscreen_plugins.frameworks.writer import UnlowerableError, Writer
 
 
@@ -45,14 +46,14 @@ class StateVector(Frameless):
 
     def __init__(self, returned: object, function: str, noise: object) -> None:
         try:
-            self._vector = vector = np.array(returned)
+            vector = np.array(as_numpy(returned))
+            self._vector = vector = vector[0] if vector.shape[:-1] == (1,) else vector
         except ValueError:
             vector = np.array(None)
         if fault := _fault(returned, vector):
             raise InputError(
                 f"The function {function} must apply PennyLane gates, or return a circuit or a "
-                f"normalised state vector, but it returns {fault} If it calls a QNode, pass the "
-                "QNode itself, with weights=... for its other arguments."
+                f"normalised state vector, but it returns {fault}"
             )
         super().__init__(len(vector).bit_length() - 1, noise)
 
@@ -67,8 +68,7 @@ class StateVector(Frameless):
         return []
 
     def epsilon(self) -> float:
-        single = self._vector.dtype in (np.complex64, np.float32, np.float16)
-        return SINGLE_EPSILON if single else simulation_epsilon(0)
+        return SINGLE_EPSILON if is_single(self._vector) else simulation_epsilon(0)
 
 
 def _fault(returned: object, vector: np.ndarray) -> str:
@@ -90,6 +90,13 @@ class OwnCircuit(Frameless):
     def __init__(self, circuit: Circuit, noise: object) -> None:
         super().__init__(circuit.n_qubits, noise)
         self._circuit = circuit.copy()
+
+    def first_half(self) -> "OwnCircuit":
+        half = Circuit(len(self.labels))
+        half.gates = first_half(
+            self._circuit.gates, lambda g: g.qubits + getattr(g, "controls", ())
+        )
+        return OwnCircuit(half, None)
 
     def write(self, writer: Writer, labels: Labels) -> None:
         self._require_same(labels)

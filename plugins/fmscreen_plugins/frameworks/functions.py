@@ -1,45 +1,23 @@
 """Python functions of one row. What they are is seen from what they do when first called."""
 
 import contextlib
-import copy
 import functools
-import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from types import FrameType
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
-from fmscreen import Angle, Circuit, Floats, InputError, require
-from fmscreen.circuits import TracingError
-from fmscreen_plugins.frameworks import comes_from, load
-from fmscreen_plugins.frameworks.binding import names_in, numbers_in, take
-from fmscreen_plugins.frameworks.frameless import OwnCircuit, StateVector
-from fmscreen_plugins.frameworks.maps import FrameworkMap
+from fmscreen import Floats, InputError, require
+from fmscreen_plugins.frameworks import comes_from, pairs, widths
+from fmscreen_plugins.frameworks.arguments import Arguments
+from fmscreen_plugins.frameworks.binding import names_in, take
+from fmscreen_plugins.frameworks.calls import Caller, module_of
+from fmscreen_plugins.frameworks.forms import Form, Numbers
+from fmscreen_plugins.frameworks.lowering import telling_rows
+from fmscreen_plugins.frameworks.maps import FrameworkMap, Tabulated
 from fmscreen_plugins.frameworks.native import LOCK, Native
 from fmscreen_plugins.frameworks.routes import MIXED, Route
-
-_reader = functools.cache(lambda framework: load(framework, "reader", "This map"))
-
-
-class TracedRow(np.ndarray):
-    """An array of `Angle`, on which NumPy's functions build formulas."""
-
-    def __array_ufunc__(self, ufunc: Any, method: Any, *operands: Any, **options: Any) -> Any:
-        arrays = [np.asarray(operand, dtype=object) for operand in operands]
-        if "out" in options:
-            options["out"] = tuple(np.asarray(target) for target in options["out"])
-        if method == "__call__" and ufunc is not np.matmul:
-
-            def apply(*values: Any) -> Any:
-                traced = any(isinstance(value, Angle) for value in values)
-                return Angle.apply(ufunc.__name__, *values) if traced else ufunc(*values)
-
-            result = np.frompyfunc(apply, len(arrays), 1)(*arrays, **options)
-        else:
-            result = getattr(ufunc, method)(*arrays, **options)
-        return result.view(TracedRow) if isinstance(result, np.ndarray) else result
+from fmscreen_plugins.frameworks.tensors import JAX
+from fmscreen_plugins.frameworks.tracing import no_caught_branches, traced_row
 
 
 class FunctionMap(FrameworkMap):
@@ -49,140 +27,107 @@ class FunctionMap(FrameworkMap):
         inputs, weights, noise, wires, n_features = take(
             options, "A function", "inputs", "weights", "noise_model", "wires", "n_features"
         )
+        self._arguments = arguments = Arguments(function, inputs, weights)
         super().__init__(function, noise, _labels(wires))
-        self._aer: object = None
-        self._calls_no_qnode = False
-        self._leading: tuple[Any, ...] = ()
-        self._keywords: dict[str, Any] = {}
-        while isinstance(function, functools.partial):
-            self._leading = (*function.args, *self._leading)
-            self._keywords = function.keywords | self._keywords
-            function = function.func
-        self._function = function
-        self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
-        qnode = comes_from(function, "pennylane", "QNode")
-        self._signature = inspect.signature(vars(function)["func"] if qnode else function)
-        self._inputs = self._choose(inputs, weights)
+        self.name = arguments.name
+        self._n_rows = 1 + arguments.is_kernel  # that the function takes at once
+        self._widths: dict[int, int] = {}  # by the budget of qubits
         if n_features is not None:
             valid = str(n_features).isdecimal() and int(n_features) > 0
             require(valid, "n_features", n_features, "a whole number, 1 or more")
             self.n_features = int(n_features)
-        if len(self._inputs) > 1:
-            self.n_features = len(self._inputs)
+        if len(arguments.inputs) > self._n_rows:
+            self.n_features = len(arguments.inputs)
 
-    def _choose(self, inputs: Any, weights: Any) -> list[str]:
-        """The arguments that take the row. The others get their weights."""
-        if isinstance(weights, Mapping):
-            self._keywords = self._keywords | copy.deepcopy(dict(weights))
-        try:
-            given = self._signature.bind_partial(*self._leading, **self._keywords).arguments
-        except TypeError as error:
-            raise InputError(f"The weights do not fit {self.name}: {error}.") from None
-        free = [
-            parameter
-            for name, parameter in self._signature.parameters.items()
-            if name not in given and parameter.kind.name not in ("VAR_POSITIONAL", "VAR_KEYWORD")
-        ]
-        names = [parameter.name for parameter in free]
-        needed = [parameter.name for parameter in free if parameter.default is parameter.empty]
-        chosen = needed or names[:1] if inputs is None else names_in(inputs)
-        if (
-            not {*chosen} <= {*names}
-            or len({*chosen}) < len(chosen)
-            or (inputs is None and len(chosen) != 1)
-        ):
-            raise InputError(
-                f"Say which argument of {self.name}{self._signature} takes the row, as inputs='x', "
-                "and fix the others, as weights={'name': value}."
-            )
-        rest = [name for name in needed if name not in chosen]
-        if weights is not None and not isinstance(weights, Mapping):
-            rest = rest or [name for name in names if name not in chosen]
-            if len(rest) != 1:
-                raise InputError(f"Give weights by name for {self.name}{self._signature}.")
-            values = np.array(numbers_in(weights))
-            shape = np.shape(values.squeeze() if isinstance(weights, str) else weights)
-            self._keywords = self._keywords | {rest.pop(): values.reshape(shape)}
-        if rest:
-            raise InputError(
-                f"Give {self.name} its other arguments, as weights={{{rest[0]!r}: ...}}."
-            )
-        return chosen
+    def _forget(self) -> None:
+        super()._forget()
+        self._caller = Caller(self._arguments, self._given_labels, self.noise)
 
     def recipe(self) -> tuple[object, dict[str, Any]]:
-        function = functools.partial(self._function, *self._leading, **self._keywords)
-        seen = [*self._seen_labels.values()]  # later rows may use only some of the same qubits
+        arguments = self._arguments
+        function = functools.partial(arguments.function, *arguments.leading, **arguments.keywords)
+        # Later rows may use only some of the same qubits. An argument for them decides them itself.
+        seen = [] if arguments.for_wires else [*self._seen_labels.values()]
         wires = self._given_labels or (seen[0] if len(seen) == 1 else None)
-        return function, {"inputs": self._inputs, "wires": wires, "n_features": self.n_features}
+        inputs = None if arguments.is_kernel else arguments.inputs or None
+        return function, {"inputs": inputs, "wires": wires, "n_features": self.n_features}
+
+    def features_for(self, qubits: int) -> int:
+        with LOCK:
+            if not self.n_features and qubits not in self._widths:
+                caller = Caller(self._arguments, self._given_labels, self.noise)
+                start = (
+                    len(self._given_labels or range(qubits))
+                    if self._arguments.for_wires
+                    else qubits
+                )
+                self._widths[qubits] = widths.features_for(caller, start, self._n_rows)
+            return self.n_features or self._widths[qubits]
 
     def check_width(self, rows: Floats) -> Floats:
         with LOCK:  # every call starts here, and what the function reads may have changed
             self._forget()
         return super().check_width(rows)
 
+    def bind(self, row: Floats) -> Native:
+        return self._embedding(self._caller.native(*[row] * self._n_rows))
+
     def trace(self, n_features: int) -> Native:
-        loaded = "pennylane" in sys.modules
-        rows = _reader("pennylane").traced_amplitudes() if loaded else contextlib.nullcontext()
-        with rows, _no_caught_branches():
-            native = self.bind(np.array(Angle.inputs(n_features), object).view(TracedRow))
+        form = Form(self._caller.forms[n_features].shape)
+        with _amplitudes_traced(), no_caught_branches():
+            rows = [traced_row(n_features) for _ in range(self._n_rows)]
+            native = self._embedding(self._caller.native_of(self._caller.made(rows, form)))
         if not native.traceable:
             raise InputError("Only a function of PennyLane's gates, or of fmscreen's, is traced.")
         return native
 
+    def tabulate(self, X: Floats) -> Tabulated | None:
+        caller, form = self._caller, self._caller.forms[X.shape[1]]
+        if "pennylane" not in sys.modules or self.noise is not None:
+            return None
+        example = caller.made([form.converted(X[0])] * self._n_rows, form)
+        vectorising = module_of("pennylane", "vectorising")
+        if not isinstance(example, vectorising.Recorded):
+            return None
+        if (library := vectorising.library_in(example)) is None:
+            return None
+        if form.library != library:
+            form = form._replace(numbers=Numbers.JAX if library == JAX else Numbers.TORCH_DOUBLE)
+        with _amplitudes_traced():
+            recorded, table, single = vectorising.vectorised(
+                lambda row: caller.made([row] * self._n_rows, form), form.converted(X), example
+            )
+            native = self._embedding(caller.native_of(recorded))
+        return Tabulated(native, table, single or form.numbers is Numbers.TORCH_SINGLE)
+
     def holds(self, route: Route, rows: Floats) -> bool:
         if route.kind != MIXED:
             return super().holds(route, rows)
-        native = self.bind(rows[0].copy())
+        native = self.bind(rows[0])
         return native.mixed and native.labels == route.example.labels
 
-    def bind(self, row: Floats) -> Native:
-        values = dict(zip(self._inputs, row if len(self._inputs) > 1 else [row], strict=True))
-        call = self._signature.bind_partial(*self._leading, **self._keywords)
-        call.arguments.update(values)
-        call.apply_defaults()
-        if comes_from(self._function, "pennylane", "QNode"):
-            return _reader("pennylane").from_qnode(self._function, call, self.noise)
-        recording = "pennylane" in sys.modules
-        with _reader("pennylane").recording() if recording else contextlib.nullcontext() as queue:
-            made = self._function(*call.args, **call.kwargs)
-        if comes_from(made, "qiskit", "QuantumCircuit"):
-            if self.noise is not None and self._aer is None:
-                self._aer = _reader("qiskit").aer_for(self.noise)
-            return _reader("qiskit").from_bound(made, self._aer)
-        if comes_from(made, "cirq", "AbstractCircuit"):
-            return _reader("cirq").from_bound(made, self.noise)
-        if isinstance(made, Circuit):
-            return OwnCircuit(made, self.noise)
-        if not recording and "pennylane" in sys.modules:  # the function itself imported it
-            return self.bind(row)
-        if recording and hasattr(made, "__array__") and not self._calls_no_qnode:
-            _reader("pennylane").refuse_inner_qnode(self._function, call, self.name)
-            self._calls_no_qnode = True
-        if recording and (
-            len(queue or ()) or made is None or comes_from(made, "pennylane", "QuantumScript")
-        ):
-            return _reader("pennylane").from_queue(queue, made, self.noise)
-        return StateVector(made, self.name, self.noise)
+    def _find_route(self, X: Floats) -> Route:
+        route = super()._find_route(X)
+        if self._arguments.is_kernel:
+            rows = X[list(dict.fromkeys([*telling_rows(X, 2), 0, len(X) // 2, len(X) - 1]))[:3]]
+            pairs.check_kernel(self._caller.native, rows, route.labels, self.name)
+        if self._caller.forms[X.shape[1]].numbers is Numbers.TORCH_SINGLE:
+            return route._replace(single=True)
+        return route
+
+    def _traced_route(self, X: Floats) -> Route | None:
+        if X.shape[1] not in self._caller.forms:
+            self.bind(X[0])  # which finds the form that the function takes
+        return super()._traced_route(X)
+
+    def _embedding(self, native: Native) -> Native:
+        return pairs.embedding_of(native, self.name) if self._arguments.is_kernel else native
 
 
-@contextlib.contextmanager
-def _no_caught_branches() -> Iterator[None]:
-    """Raise if code asked for an angle's value, even if it caught the error and went on."""
-    raised: list[BaseException] = []
-
-    def watch(frame: FrameType, event: str, detail: Any) -> Any:
-        if event == "exception" and isinstance(detail[1], TracingError):
-            raised.append(detail[1])
-        return watch if frame.f_code.co_filename == Angle.apply.__code__.co_filename else None
-
-    previous = sys.gettrace()
-    sys.settrace(watch)
-    try:
-        yield
-    finally:
-        sys.settrace(previous)
-    if raised:
-        raise raised[0]
+def _amplitudes_traced() -> contextlib.AbstractContextManager[None]:
+    if "pennylane" in sys.modules:
+        return module_of("pennylane", "internals").traced_amplitudes()
+    return contextlib.nullcontext()
 
 
 def _labels(wires: object) -> Any:

@@ -21,10 +21,10 @@ def private(owner: object, name: str) -> Any:
 
 @contextlib.contextmanager
 def lent(owner: object, name: str, value: object) -> Iterator[None]:
-    """Set an attribute for one job.
+    """Set an attribute for a while.
 
-    The frameworks take a seed only when a simulator is made, and some then repeat the same noise
-    in every job or every circuit. The bound needs fresh shots.
+    Seeds are lent so. The frameworks take one only when a simulator is made, and some then repeat
+    the same noise in every job or every circuit. The bound needs fresh shots.
     """
     own = private(owner, name)
     setattr(owner, name, value)

@@ -21,8 +21,9 @@ def common_labels(name: str, natives: Sequence[Native], known: Labels, fixed: bo
     used.update(known)
     if len(orders) == 1 and not known:
         return orders.pop()
-    if used == set(range(len(used))) and known == tuple(range(len(known))):
-        return tuple(range(len(used)))
+    ordered = natives[0].ordered(used)
+    if ordered and ordered[: len(known)] == known:  # so no qubit of earlier rows is renumbered
+        return ordered
     raise InputError(
         f"The qubits of {name!r}, or their order, vary with the row. List them all, "
         "in order: feature_map(function, wires=[...])."

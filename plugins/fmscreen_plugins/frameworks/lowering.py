@@ -59,20 +59,20 @@ def batches_of(natives: Sequence[Native], labels: Labels) -> list[Batch]:
     return batches
 
 
-def agrees(batch: Batch, place: int, native: Native, labels: Labels) -> bool:
-    """Whether a row of a batch is the map that the framework makes of that row."""
+def agrees(batch: Batch, place: int, native: Native, labels: Labels, slack: float = 0.0) -> bool:
+    """Whether a row of a batch is the map that the framework makes of it, to epsilon or `slack`."""
     inputs = batch.inputs[place : place + 1]
     initial = None if batch.initial is None else batch.initial[place : place + 1]
     if len(labels) > MAX_CHECKED_QUBITS:
         writer = written(native, labels, Counter())
-        theirs, epsilon = writer.initial, fmscreen.simulation_epsilon(0)
+        theirs, epsilon = writer.initial, fmscreen.simulation_epsilon(0) + slack
         if initial is None or theirs is None:
             same_start = initial is theirs
         else:
             same_start = same_states(initial, theirs[None], epsilon)
-        return same_start and same_gates(batch.circuit.gates, list(inputs[0]), writer)
+        return same_start and same_gates(batch.circuit.gates, list(inputs[0]), writer, slack)
     ours, epsilon = batch.circuit.run(inputs, initial)
-    return same_states(ours, normalised(native.state(labels))[None], epsilon)
+    return same_states(ours, normalised(native.state(labels))[None], epsilon + slack)
 
 
 def telling_rows(X: Floats, count: int) -> list[int]:
@@ -92,7 +92,7 @@ def _angles(gates: list[Gate]) -> list[Any]:
     return [gate.angle for gate in gates if not isinstance(gate, Unitary)]
 
 
-def same_gates(gates: list[Gate], row: list[Any], writer: Writer) -> bool:
+def same_gates(gates: list[Gate], row: list[Any], writer: Writer, slack: float = 0.0) -> bool:
     """Whether two lists match gate for gate, up to whole turns and a global phase."""
     ours, theirs = ([g for g in each if g.qubits] for each in (gates, writer.circuit.gates))
     if list(map(_structure, ours)) != list(map(_structure, theirs)):
@@ -102,4 +102,4 @@ def same_gates(gates: list[Gate], row: list[Any], writer: Writer) -> bool:
     epsilon = fmscreen.simulation_epsilon(float(np.abs(angles).sum()))
     turns = [1 + bool(getattr(g, "controls", ())) for g in ours if not isinstance(g, Unitary)]
     gaps = np.angle(np.exp(1j * np.subtract(angles, _angles(theirs)) / turns)) * turns
-    return bool(np.abs(gaps).sum() <= epsilon / 2)
+    return bool(np.abs(gaps).sum() <= (epsilon + slack) / 2)

@@ -6,7 +6,7 @@ import importlib.metadata
 import pickle
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import cloudpickle
 import numpy as np
@@ -20,14 +20,30 @@ from fmscreen_plugins.frameworks.labels import common_labels
 from fmscreen_plugins.frameworks.lowering import agrees, batches_of, telling_rows, written
 from fmscreen_plugins.frameworks.native import LOCK, Labels, Native
 from fmscreen_plugins.frameworks.noisy import NoisyTrace
-from fmscreen_plugins.frameworks.routes import BY_ROW, MIXED, SIMULATED, TRACED, UNSTEADY, Route
+from fmscreen_plugins.frameworks.routes import (
+    BY_ROW,
+    MIXED,
+    SIMULATED,
+    TRACED,
+    UNSTEADY,
+    VECTORISED,
+    Route,
+)
 from fmscreen_plugins.frameworks.writer import UnlowerableError, same_states
 from fmscreen_plugins.pickling import MapCall
 
 MAX_STATE_BYTES = 8 << 30
 MAX_DROPPING_QUBITS = 13  # a wider circuit keeps the ancillas of its routing, as its last qubits
+FEWEST_VECTORISED = 8  # rows; fewer are quicker one by one
+SINGLE_ROUNDING = 2.0**-22  # four roundings of an angle in single precision
 
 _version = functools.cache(importlib.metadata.version)
+
+
+class Tabulated(NamedTuple):
+    native: Native  # one circuit, whose angles are the columns of `table`
+    table: Floats
+    single: bool  # whether they were computed in single precision
 
 
 class FrameworkMap(fmscreen.CircuitMap):
@@ -70,6 +86,10 @@ class FrameworkMap(fmscreen.CircuitMap):
     def trace(self, n_features: int) -> Native:
         """One circuit whose angles are formulas. It raises if there is none."""
 
+    def tabulate(self, X: Floats) -> Tabulated | None:
+        """Every row's angles at once, where `trace` fails. It raises or gives None if it cannot."""
+        return None
+
     def holds(self, route: Route, rows: Floats) -> bool:
         """Whether a traced circuit is what the framework makes of these rows."""
         if route.kind == MIXED:  # its gates are checked once it is known to fit in memory
@@ -84,8 +104,11 @@ class FrameworkMap(fmscreen.CircuitMap):
         with self.guarded():
             if self._latest is None or not np.array_equal(self._latest[0], X):
                 rows = X.copy()
-                self._latest = rows, self._traced_route(rows) or self._route_by_row(rows)
+                self._latest = rows, self._find_route(rows)
             return self._latest[1]
+
+    def _find_route(self, X: Floats) -> Route:
+        return self._traced_route(X) or self._vectorised_route(X) or self._route_by_row(X)
 
     def circuit(self, n_features: int) -> Circuit | None:
         with self.guarded():
@@ -119,7 +142,7 @@ class FrameworkMap(fmscreen.CircuitMap):
                 f"The map {self.name!r} leaves qubits outside its layout excited. Pass the "
                 "circuit as it was before transpiling."
             )
-        return np.ascontiguousarray(states[:, :size]), epsilon
+        return np.ascontiguousarray(states[:, :size]), max(epsilon, _single_epsilon(route))
 
     def source(self, X: Floats, *memory: Any, **options: Any) -> Source:
         kind = self.route(X).kind
@@ -131,9 +154,13 @@ class FrameworkMap(fmscreen.CircuitMap):
 
     def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
         sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
-        if any(self.route(rows).kind == MIXED for rows in reversed(sides)):
-            return DensityMap(self, *sides).kernel(*sides)
-        return super().kernel(*sides)
+        if len({rows.shape[1] for rows in sides}) > 1:
+            raise InputError("X and Y must have the same number of features.")
+        rows = np.concatenate(sides)  # either side alone may leave some qubits unused
+        if self.route(rows).kind == MIXED:
+            return DensityMap(self, rows).kernel(*sides)
+        states = self.states(rows)
+        return fmscreen.fidelities(states[: len(sides[0])], states[-len(sides[-1]) :])
 
     def fingerprint(self, X: Floats) -> bytes:
         if self.route(X).kind == MIXED:
@@ -183,7 +210,7 @@ class FrameworkMap(fmscreen.CircuitMap):
     def _trace(self, width: int) -> Route | None:
         try:
             native = self.trace(width)
-            labels = self._labels([native], width)
+            labels = self._labels([native], width, traced=True)
             if native.mixed:
                 return Route(MIXED, native, labels, [], noisy=NoisyTrace(native, labels))
             writer = written(native, labels)
@@ -192,6 +219,25 @@ class FrameworkMap(fmscreen.CircuitMap):
         batch = Batch(writer.circuit, np.empty((0, width)))
         return Route(TRACED, native, labels, [batch], prepared=writer.prepared)
 
+    def _vectorised_route(self, X: Floats) -> Route | None:
+        try:
+            if len(X) < FEWEST_VECTORISED or (made := self.tabulate(X)) is None:
+                return None
+            labels = self._labels([made.native], X.shape[1], traced=True)
+            writer = written(made.native, labels)
+        except Exception:  # as for a trace
+            return None
+        batches = [Batch(writer.circuit, made.table)]
+        whole = Route(
+            VECTORISED, made.native, labels, batches, "", None, writer.prepared, made.single
+        )
+        if made.native.mixed or (route := whole.on_rows(made.table)) is None:
+            return None
+        slack = _single_epsilon(route)
+        rows = telling_rows(X, self.checked_rows)
+        same = all(self._agrees(route.batches[0], row, X[row], labels, slack) for row in rows)
+        return route if same else None
+
     def _route_by_row(self, X: Floats) -> Route:
         natives = list(self.bind_each(X))
         labels = self._labels(natives, X.shape[1])
@@ -199,6 +245,7 @@ class FrameworkMap(fmscreen.CircuitMap):
         if mixed := [native for native in natives if native.mixed]:
             return Route(MIXED, mixed[0], labels, [])
         checked = telling_rows(X, self.checked_rows)
+        single = len({native.single_parameters() for native in natives}) > 1
         try:
             batches = batches_of(natives, labels)
             for batch in batches:
@@ -206,9 +253,9 @@ class FrameworkMap(fmscreen.CircuitMap):
                 chosen = {*checked} & {*rows} or rows[: len(batches) <= 8]
                 if not all(self._agrees(batch, rows.index(r), X[r], labels) for r in chosen):
                     raise UnlowerableError("its gate list gave another state than the framework")
-            return Route(BY_ROW, example, labels, batches)
+            return Route(BY_ROW, example, labels, batches, single=single)
         except UnlowerableError as error:
-            route = Route(SIMULATED, example, labels, [], str(error))
+            route = Route(SIMULATED, example, labels, [], str(error), single=single)
         self._require_room(route, 4)
         first = np.array([normalised(natives[row].state(labels)) for row in checked])
         if not same_states(first, *self._simulated(X[checked], route)):
@@ -220,18 +267,21 @@ class FrameworkMap(fmscreen.CircuitMap):
             fmscreen.checkpoint()
             yield self.bind(row.copy())
 
-    def _agrees(self, batch: Batch, place: int, row: Floats, labels: Labels) -> bool:
+    def _agrees(
+        self, batch: Batch, place: int, row: Floats, labels: Labels, slack: float = 0.0
+    ) -> bool:
         native = self.bind(row.copy())
         try:
             fits = not native.mixed and {*native.labels} <= {*labels}
-            return fits and agrees(batch, place, native, labels)
+            return fits and agrees(batch, place, native, labels, slack)
         except UnlowerableError:
             return False
 
-    def _labels(self, natives: list[Native], width: int) -> Labels:
+    def _labels(self, natives: list[Native], width: int, traced: bool = False) -> Labels:
         known = self._given_labels or self._seen_labels.get(width, ())
         labels = common_labels(self.name, natives, known, bool(self._given_labels))
-        self._seen_labels[width] = labels
+        if len(natives) > 1 or traced:  # one row alone says too little of the others
+            self._seen_labels[width] = labels
         return labels
 
     def _require_room(self, route: Route, n_rows: int) -> None:
@@ -250,3 +300,11 @@ class FrameworkMap(fmscreen.CircuitMap):
                 epsilon = max(epsilon, native.epsilon())
                 states[row] = normalised(native.state(route.labels))
         return states, epsilon
+
+
+def _single_epsilon(route: Route) -> float:
+    """Rounding in single precision follows the row, and must not pass for signal."""
+    if not route.single:
+        return 0.0
+    sums = [np.abs(batch.inputs).sum(axis=1).max() for batch in route.batches]
+    return max(fmscreen.SINGLE_EPSILON, SINGLE_ROUNDING * float(max(sums, default=0)))

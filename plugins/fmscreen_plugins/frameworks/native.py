@@ -2,8 +2,9 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fmscreen_plugins.frameworks.writer import Writer
 LOCK = threading.RLock()
 
 Labels: TypeAlias = tuple[Hashable, ...]  # the framework's name for each of our qubits
+T = TypeVar("T")
 
 
 class Native(ABC):
@@ -24,6 +26,7 @@ class Native(ABC):
     labels: Labels
     mixed: bool  # whether it has noise, a reset or a mid-circuit measurement
     traceable = False  # whether a function that made it from formulas makes it for every row
+    starts_from_amplitudes = False
     ancillas = 0  # the last qubits, which routing borrowed and left in |0>
 
     @abstractmethod
@@ -47,6 +50,19 @@ class Native(ABC):
     def parameters(self) -> list[Any]:
         """The parameters of its gates, whose size decides the round-off."""
 
+    def single_parameters(self) -> bytes:
+        """Those of its parameters that came in single precision."""
+        return b""
+
+    def first_half(self) -> "Native | None":
+        """U(a), if the circuit is U(a) and then U(b) inverted. None if it has no gates to halve."""
+        return None
+
+    @staticmethod
+    def ordered(labels: set[Hashable]) -> Labels | None:
+        """The framework's own order for any set of qubits, if it has one."""
+        return tuple(range(len(labels))) if labels == set(range(len(labels))) else None
+
     def epsilon(self) -> float:
         """The most that an expectation in `state` may be off."""
         return simulation_epsilon(*self.size())
@@ -55,3 +71,16 @@ class Native(ABC):
         """The arguments of `simulation_epsilon`."""
         values = [np.abs(np.asarray(value, complex)).sum() for value in self.parameters()]
         return float(sum(values)), len(values)
+
+
+def first_half(gates: Sequence[T], qubits_of: Callable[[T], Iterable[Hashable]]) -> list[T]:
+    """The gates in the first half of each qubit's own. Frameworks interleave the two halves."""
+    total = Counter(qubit for gate in gates for qubit in qubits_of(gate))
+    seen: Counter[Hashable] = Counter()
+    half = []
+    for gate in gates:
+        qubits = list(qubits_of(gate))
+        seen.update(qubits)
+        if qubits and all(2 * seen[qubit] <= total[qubit] for qubit in qubits):
+            half.append(gate)
+    return half

@@ -14,12 +14,13 @@ class RouteKind(enum.Enum):
     """Each value is what a result's `details` say."""
 
     TRACED = "traced"
+    VECTORISED = "vectorised"
     BY_ROW = "row by row"
     SIMULATED = "framework simulator"
     MIXED = "mixed"
 
 
-TRACED, BY_ROW, SIMULATED, MIXED = RouteKind
+TRACED, VECTORISED, BY_ROW, SIMULATED, MIXED = RouteKind
 UNSTEADY = (
     "The map {!r} gives different states for the same row. Draw any random weights once, outside "
     "the function."
@@ -36,6 +37,7 @@ class Route(NamedTuple):
     reason: str = ""  # why there is no gate list
     noisy: NoisyTrace | None = None  # if one mixed circuit stands for every row
     prepared: Sequence[Amplitudes] = ()  # what a traced circuit starts from
+    single: bool = False  # whether its angles were computed from the rows in single precision
 
     def on_rows(self, X: Floats) -> "Route | None":
         """A traced route for these rows, unless it cannot tell the state that one starts from."""

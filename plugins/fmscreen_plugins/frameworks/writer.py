@@ -38,7 +38,7 @@ class UnlowerableError(Exception):
 
 def real(value: Any) -> AngleLike:
     """A gate's parameter as an angle."""
-    if isinstance(value, np.ndarray) and not value.ndim:
+    if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
     if isinstance(value, Angle | float):
         return value

@@ -16,9 +16,12 @@ def fmscreen_exporters(register: fmscreen.Register) -> None:
     register("pennylane", make_exporter)
 
 
-@fmscreen.hookimpl
+@fmscreen.hookimpl(trylast=True)
 def fmscreen_adapt(foreign: object, options: dict[str, Any]) -> object:
-    """Takes any function: one that returns a Qiskit or Cirq circuit needs no PennyLane."""
+    """Takes any function: one that returns a Qiskit or Cirq circuit needs no PennyLane.
+
+    It is asked last, since what another plugin knows may be callable too, as IBM's backends are.
+    """
     if not callable(foreign) or isinstance(foreign, type) or comes_from(foreign, "cirq", "Gate"):
         return None
     from fmscreen_plugins.frameworks.functions import FunctionMap

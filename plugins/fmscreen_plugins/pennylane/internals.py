@@ -27,6 +27,7 @@ def traced_amplitudes() -> Iterator[None]:
     def preprocess(state: Any, wires: Any, pad_with: object, **options: Any) -> Any:
         if getattr(state, "dtype", None) != np.dtype(object):
             return own(state, wires, pad_with, **options)
+        state = state[0] if state.shape[:-1] == (1,) else state  # from a batch of one row
         missing = 0 if pad_with is None else 2 ** len(qml.wires.Wires(wires)) - len(state)
         padded = np.array([*state, *[pad_with] * missing], object)
         return own(padded, wires, None, normalize=False, validate_norm=False)

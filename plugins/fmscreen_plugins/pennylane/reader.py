@@ -1,10 +1,8 @@
 """PennyLane tapes: which operations count, and PennyLane's own states for them."""
 
-import inspect
-import sys
-from collections.abc import Callable, Hashable, Sequence
-from types import CodeType
-from typing import Any
+import copy
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pennylane as qml
@@ -12,7 +10,8 @@ from pennylane.operation import Operator
 
 from fmscreen import Complexes, InputError
 from fmscreen_plugins.frameworks.amplitudes import normalised
-from fmscreen_plugins.frameworks.native import Labels, Native
+from fmscreen_plugins.frameworks.native import Labels, Native, first_half
+from fmscreen_plugins.frameworks.tensors import is_single
 from fmscreen_plugins.frameworks.writer import (
     DEPHASING,
     RESET,
@@ -20,65 +19,33 @@ from fmscreen_plugins.frameworks.writer import (
     Writer,
 )
 from fmscreen_plugins.pennylane.gates import IDLE, dense, in_double, is_traced, write
-from fmscreen_plugins.pennylane.internals import traced_amplitudes as traced_amplitudes
-
-recording = qml.queuing.AnnotatedQueue
+from fmscreen_plugins.pennylane.parameters import BATCH, with_plain_parameters
 
 
-def from_qnode(
-    qnode: qml.QNode, call: inspect.BoundArguments, noise: qml.NoiseModel | None
-) -> "Tape":
-    if getattr(qnode.device, "readout_err", None) or getattr(qnode.device, "noise_model", None):
-        raise InputError(
-            "The QNode's device has noise of its own, which its circuit does not show. Write the "
-            "noise as channels, or pass the device as `device` to sample it."
-        )
-    tape = qml.workflow.construct_tape(qnode, level="user")(*call.args, **call.kwargs)
-    return Tape(tape, noise, qnode.device.wires)
+class Recorded(NamedTuple):
+    """A circuit as its function made it, with the wires of its device."""
 
-
-def refuse_inner_qnode(
-    function: Callable[..., object], call: inspect.BoundArguments, name: str
-) -> None:
-    """A QNode's state would name every axis in mirror, and only some of its gates get recorded."""
-    called: set[CodeType] = set()
-    previous = sys.gettrace()
-    sys.settrace(lambda frame, *_: called.add(frame.f_code))
-    try:
-        with recording():
-            function(*call.args, **call.kwargs)
-    finally:
-        sys.settrace(previous)
-    if qml.QNode.__call__.__code__ in called:
-        raise InputError(
-            f"The function {name} returns what a QNode computes. Instead, "
-            "pass the QNode itself, with weights=... for its other arguments."
-        )
-
-
-def from_queue(
-    queue: qml.queuing.AnnotatedQueue, returned: Any, noise: qml.NoiseModel | None
-) -> "Tape":
-    script = qml.tape.QuantumScript
-    return Tape(returned if isinstance(returned, script) else script.from_queue(queue), noise)
+    script: qml.tape.QuantumScript
+    wires: Labels | None = None
 
 
 class Tape(Native):
     framework, libraries = "pennylane", ("pennylane",)
     traceable = True
 
-    def __init__(
-        self,
-        tape: qml.tape.QuantumScript,
-        noise: qml.NoiseModel | None,
-        wires: qml.wires.Wires | None = None,
-    ) -> None:
+    def __init__(self, recorded: Recorded, noise: qml.NoiseModel | None) -> None:
+        tape, wires = recorded
         if wires is not None and not {*tape.wires} <= {*wires}:
             raise InputError(f"The circuit uses wires that its device lacks: {tape.wires}.")
         self.labels = tuple(tape.wires if wires is None else wires)
         if wires is None and {*self.labels} == set(range(len(self.labels))):
             self.labels = tuple(range(len(self.labels)))
-        self.operations = _without_final_measurements(tape.operations)
+        self.operations = _without_final_measurements(
+            [*map(with_plain_parameters, tape.operations)]
+        )
+        self.starts_from_amplitudes = any(
+            isinstance(op, qml.StatePrep) for op in tape.operations[:1]
+        )
         if noise is not None:
             if not isinstance(noise, qml.NoiseModel) or noise.meas_map:
                 raise InputError("noise_model must be a qml.NoiseModel with no readout noise.")
@@ -93,6 +60,14 @@ class Tape(Native):
             if isinstance(op, qml.StatePrep) and not np.isfinite(dense(op.data[0])).all():
                 normalised(dense(op.data[0]))
         return [dense(value) for op in self.operations for value in op.data or [0]]
+
+    def single_parameters(self) -> bytes:
+        return b"".join(v.tobytes() for op in self.operations for v in op.data if is_single(v))
+
+    def first_half(self) -> Self:
+        half, gates = copy.copy(self), [op for op in self.operations if not isinstance(op, IDLE)]
+        half.operations = first_half(gates, lambda op: op.wires)
+        return half
 
     def write(self, writer: Writer, labels: Labels) -> None:
         index = {label: qubit for qubit, label in enumerate(labels)}
@@ -127,9 +102,9 @@ class Tape(Native):
     def state(self, labels: Labels) -> Complexes:
         script = qml.tape.QuantumScript(self._script(labels), [qml.state()])
         (state,) = qml.execute([script], qml.device("default.qubit", wires=len(labels)))
-        if np.ndim(state) != 1:
-            raise InputError("The function makes a batch of circuits from one row; make one.")
-        return np.asarray(state)
+        if np.size(state) != 1 << len(labels):
+            raise InputError(BATCH)
+        return np.ravel(state)
 
     @staticmethod
     def densities(circuits: Sequence["Tape"], labels: Labels) -> Complexes:

@@ -1,7 +1,8 @@
 """Qiskit circuits: which instructions and qubits count, and Qiskit's own states for them."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from qiskit import circuit as qc
@@ -10,7 +11,7 @@ from qiskit.quantum_info import Statevector
 
 from fmscreen import Complexes, InputError
 from fmscreen_plugins.frameworks import load, need
-from fmscreen_plugins.frameworks.native import Labels, Native
+from fmscreen_plugins.frameworks.native import Labels, Native, first_half
 from fmscreen_plugins.frameworks.writer import Writer
 from fmscreen_plugins.qiskit import internals
 from fmscreen_plugins.qiskit.formulas import Formulas
@@ -96,6 +97,11 @@ class QiskitCircuit(Native):
             * _scale(instruction)
             for instruction, _ in _leaves(self.steps)
         ]
+
+    def first_half(self) -> Self:
+        half = copy.copy(self)
+        half.steps = first_half(self.steps, lambda step: step[1])
+        return half
 
     def write(self, writer: Writer, labels: Labels) -> None:
         place = {index: labels.index(label) for label, index in enumerate(self.order)}
