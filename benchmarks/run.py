@@ -7,7 +7,7 @@ import platform
 
 NAMES = (
     *("scan", "states", "matrices", "training", "variations", "scaling", "limits"),
-    *("providers", "wide", "guided", "shots", "automl", "cluster", "command_line"),
+    *("providers", "functions", "wide", "guided", "shots", "automl", "cluster", "command_line"),
 )
 
 

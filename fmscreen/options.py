@@ -111,7 +111,7 @@ class RankingOptions(_Options):
 class _RankingKeywords(RankingOptions):
     """The keywords that `min_accuracy` does not take."""
 
-    resume: str | os.PathLike[str] | None = None  # a file that keeps finished results
+    resume: str | os.PathLike[str] | None = None  # a file that keeps finished results and paid jobs
     progress: Callable[[Any, int, int], object] | None = None  # of a Result, done and total
 
 
@@ -126,7 +126,7 @@ class Settings(SearchOptions, _RankingKeywords):
     positive: object = None  # a label or several, to set against the rest
     device: object = None  # a Device, or a framework's sampler, backend or device
     n_jobs: int | None = None
-    scheduler: str | None = None  # the address of a Dask scheduler to run on
+    scheduler: object = None  # a Dask scheduler's address, a Client or a cluster
     plugins: Plugins = ()
     host: Host | None = None
 
@@ -137,7 +137,8 @@ class Settings(SearchOptions, _RankingKeywords):
             if key not in cls.__dataclass_fields__:
                 known = [field.name for field in dataclasses.fields(cls)]
                 raise TypeError(f"There is no option {key!r}. {suggest(key, known)}")
-            if not ranking and key in _RankingKeywords.__dataclass_fields__:
+            keeps_jobs = key == "resume" and options.get("device") is not None
+            if not (ranking or keeps_jobs) and key in _RankingKeywords.__dataclass_fields__:
                 raise TypeError(f"There is no option {key!r} here: use `screen` or a `Screener`.")
         return cls(**options)
 

@@ -1,6 +1,6 @@
 """The errors that fmscreen raises, and the wording they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from fmscreen._base.public import public
 
@@ -9,6 +9,7 @@ class FmscreenError(ValueError):
     """An error whose message is written for the user."""
 
     attributed = False  # whether a sampler, a scorer or a device is to blame, and not the map
+    details: Mapping[str, object] = {}  # JSON for the failed result, such as what was spent
 
 
 @public()

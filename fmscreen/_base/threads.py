@@ -1,9 +1,11 @@
 """Short-lived threads for GIL-free kernels, and the means to stop them promptly."""
 
 import contextlib
+import contextvars
 import os
+import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from fmscreen._base.public import public
@@ -29,6 +31,29 @@ def checkpoint() -> None:
 def any_running() -> bool:
     """Whether any thread has yet to reach a checkpoint, after its job was interrupted."""
     return bool(_serving)
+
+
+@contextlib.contextmanager
+def interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C for a step that must not be cut short. A second one is obeyed at once."""
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield
+        return
+    held: list[int] = []
+
+    def hold(number: int, _: object) -> None:
+        held.append(number)
+        if len(held) > 1:
+            usual(number, None)
+
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if len(held) == 1:
+            usual(held[0], None)
 
 
 def count_jobs(n_jobs: int | None) -> int:
@@ -84,7 +109,7 @@ def _on_pool(
 
             pool = ThreadPoolExecutor(jobs)
             for _ in range(jobs):
-                served.append(pool.submit(serve))
+                served.append(pool.submit(contextvars.copy_context().run, serve))
         if served:
             pool.shutdown()
     finally:

@@ -40,8 +40,9 @@ def min_accuracy(
     setup, candidate = SearchSetup.of(settings, host), candidate_of(fmap, host)
     made, rows = candidate.require_map(), as_rows(X)
     tasks = tasks_of(as_labels(y, len(rows)), settings.sample_weight, settings.positive)
-    runner = Runner(tasks, setup, settings.n_jobs, settings.scheduler)
-    return runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))
+    with setup.spending(settings.resume) as setup:
+        runner = Runner(tasks, setup, settings.n_jobs, settings.scheduler)
+        return runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))
 
 
 @public()

@@ -39,23 +39,25 @@ class Screener:
         self._host = host_for(settings.plugins, settings.host)
         self._setup = SearchSetup.of(settings, self._host)
         self._data = SplitData(deepcopy(X) if copy else X, y, settings)
-        tasks = self._data.train.tasks
-        self._runner = Runner(tasks, self._setup, settings.n_jobs, settings.scheduler)
 
     def score(self, fmap: object) -> Result:
         """One map's result on the training rows. It raises where `rank` would record an error."""
         candidate = candidate_of(fmap, self._host)
         made = candidate.require_map()
         rows = self._data.features.for_map(made)
-        return self._runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))
+        ready = ReadyCandidate(candidate.name, made, rows, candidate.origin)
+        with self._setup.spending(self.settings.resume) as setup:
+            return self._runner(setup).run_one(ready)
 
     def rank(self, maps: object = None) -> Ranking:
         """What `screen` gives for these maps."""
-        settings, data, setup = self.settings, self._data, self._setup
+        settings, data = self.settings, self._data
         candidates = candidates_of(maps, self._host)
-        results, baselines = self._results(candidates), list(self._simple_baselines)
-        if data.held:
-            results = with_holdouts(results, data, setup, settings.n_jobs)
+        with self._setup.spending(settings.resume) as setup:
+            results = self._results(candidates, self._runner(setup))
+            if data.held:
+                results = with_holdouts(results, data, setup, settings.n_jobs)
+        baselines = list(self._simple_baselines)
         preprocessing = self._preprocessing(results) if settings.preprocess else []
         notes = data.notes + [_describe(one, len(preprocessing)) for one in preprocessing]
         if settings.confirm:
@@ -92,7 +94,10 @@ class Screener:
         except PluginError:  # each candidate reports a broken scorer
             return []
 
-    def _results(self, candidates: list[Candidate]) -> list[Result]:
+    def _runner(self, setup: SearchSetup) -> Runner:
+        return Runner(self._data.train.tasks, setup, self.settings.n_jobs, self.settings.scheduler)
+
+    def _results(self, candidates: list[Candidate], runner: Runner) -> list[Result]:
         results: list[Result] = []
         lock, progress = threading.Lock(), self.settings.progress
 
@@ -102,12 +107,13 @@ class Screener:
                 if progress:
                     progress(result, len(results), len(candidates))
 
-        if (path := self.settings.resume) is None:
-            self._runner.run_all(candidates, self._data.features, finished)
+        # A device's results are not stored. They follow again from its jobs, which are.
+        if (path := self.settings.resume) is None or runner.setup.device:
+            runner.run_all(candidates, self._data.features, finished)
         else:
             from fmscreen.run.resume import run_resumable
 
-            run_resumable(path, candidates, self._data.features, self._runner, finished)
+            run_resumable(path, candidates, self._data.features, runner, finished)
         return sorted(results, key=lambda result: result.order)
 
     def _preprocessing(self, results: list[Result]) -> list[Preprocessing]:

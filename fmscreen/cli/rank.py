@@ -93,7 +93,12 @@ _RUNNING = section(
         is_eager=True,
         callback=load_config,
     ),
-    option("--resume", "FILE", "Save each finished map here, and reuse what is there.", type=FILE),
+    option(
+        "--resume",
+        "FILE",
+        "Save finished maps and paid jobs here, and reuse what is there.",
+        type=FILE,
+    ),
     option("--jobs -j", "J", "Threads.  [default: every core]", type=int),
     option("--memory", "SIZE", "About the most that states may take, such as 4G.", type=Bytes()),
     option("--scheduler", "ADDRESS", "Run on the Dask cluster at this address."),

@@ -47,11 +47,12 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
     preprocess: bool | None = None  # None: only for the default catalogue
 
     def __sklearn_clone__(self) -> Self:
-        """Plugins are shared, since a module cannot be copied."""
+        """Modules and connections cannot be copied, so they are shared."""
+        shared = {name: getattr(self, name) for name in ("plugins", "scheduler", "device")}
         bare = object.__new__(type(self))
-        bare.__dict__.update(vars(self), plugins=())
+        bare.__dict__.update(vars(self) | dict.fromkeys(shared))
         clone = super(ScreeningEstimator, bare).__sklearn_clone__()
-        clone.plugins = self.plugins
+        vars(clone).update(shared)
         return clone
 
     def __sklearn_tags__(self) -> Tags:

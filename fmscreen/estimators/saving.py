@@ -28,6 +28,7 @@ from fmscreen.maps.base import FeatureMap
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 from fmscreen.run.candidates import feature_map, is_file
+from fmscreen.run.cluster import address_of
 
 _FITTED = {"result_", "n_features_in_", "feature_names_in_", "_training_rows", "axes_"}
 _FITTED |= {"classes_", "svc_"}
@@ -93,6 +94,8 @@ class Saveable:
         others = {key: value for key, value in vars(self).items() if key not in _FITTED}
         unsaved = [key for key, value in others.items() if isinstance(value, Unsaved)]
         others = {key: value for key, value in others.items() if key not in unsaved}
+        if "scheduler" in others:  # a connection cannot be pickled
+            others["scheduler"] = address_of(others["scheduler"])
         plugins = cloudpickle.dumps(others.pop("plugins", ()))  # pickle alone refuses a module
         form = to_plain(replace(self._form(), unsaved=unsaved))
         return {"form": form, "plugins": plugins, "attributes": others}

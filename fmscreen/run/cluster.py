@@ -161,14 +161,23 @@ def _free_places(threads: dict[str, int], load: Counter[str]) -> list[str]:
     return [worker for _, worker in sorted(places)]
 
 
+def address_of(scheduler: Any) -> str | None:
+    """An address as it is, or that of a client's or a cluster's scheduler."""
+    if scheduler is None or isinstance(scheduler, str):
+        return scheduler
+    own = getattr(scheduler, "scheduler_address", None)
+    return own or getattr(getattr(scheduler, "scheduler", None), "address", None)
+
+
 @contextlib.contextmanager
-def connect(scheduler: str | None) -> Iterator[Cluster | None]:
-    """The cluster at this address, else that of joblib's active backend, else None."""
+def connect(scheduler: Any) -> Iterator[Cluster | None]:
+    """The cluster that `scheduler` stands for, else that of joblib's active backend, else None."""
     if scheduler is None:
         client = _joblib_client()
         yield None if client is None else Cluster(client)
         return
-    require(isinstance(scheduler, str) and bool(scheduler), "scheduler", scheduler, "an address")
+    address, wanted = address_of(scheduler), "an address, or a Dask Client or cluster that is open"
+    require(isinstance(address, str) and bool(address), "scheduler", scheduler, wanted)
     try:
         from distributed import Client
     except ImportError:
@@ -176,11 +185,16 @@ def connect(scheduler: str | None) -> Iterator[Cluster | None]:
     if _on_worker():
         yield None
         return
+    if getattr(scheduler, "asynchronous", False):
+        raise InputError("The Dask client or cluster is asynchronous. Give its address instead.")
+    if isinstance(scheduler, Client):  # the user's own, so it stays open
+        yield Cluster(scheduler)
+        return
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
-            f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). Start one with "
+            f"Cannot reach a Dask scheduler at {address!r} ({error}). Start one with "
             "`dask scheduler`, and give the address that it prints."
         ) from None
     with contextlib.closing(client):

@@ -32,6 +32,7 @@ def source_of(fmap: FeatureMap, X: Floats, setup: SearchSetup, stream: int = 0) 
     rows, options = fmap.check_width(X), setup.options
     if not setup.measured:
         return checked_source(fmap, rows, options.memory)
+    from fmscreen.shots.dispatch import Dispatcher
     from fmscreen.shots.jobs import DeviceShots
     from fmscreen.shots.measured import ShotOptions, SimulatedShots
 
@@ -42,7 +43,8 @@ def source_of(fmap: FeatureMap, X: Floats, setup: SearchSetup, stream: int = 0) 
     if setup.device is None:
         return SimulatedShots(fmap, rows, taking(options.shots or 0))
     shots = options.shots or setup.device.value.default_shots
-    return DeviceShots(fmap, rows, setup.device, taking(shots), setup.device_id)
+    dispatcher = Dispatcher(fmap, rows, setup.device, setup.device_id, setup.book)
+    return DeviceShots(dispatcher, rows, taking(shots))
 
 
 def plan(
@@ -140,7 +142,7 @@ def failure(
         "error",
         error=describe(error) if own and own.attributed else f"{describe(error)} {origin}".rstrip(),
         spec=fmap.spec if fmap else None,
-        details={"exception": type(error).__name__},
+        details={**(own.details if own else {}), "exception": type(error).__name__},
         feature_map=fmap,
         error_class=type(own) if own else None,
     )

@@ -24,7 +24,7 @@ class Runner:
     tasks: list[Task]
     setup: SearchSetup
     n_jobs: int | None
-    scheduler: str | None
+    scheduler: object
 
     def run_one(self, candidate: ReadyCandidate) -> Result:
         """One candidate, whose large scans may go to a cluster. It raises if that fails."""

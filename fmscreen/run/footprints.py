@@ -16,7 +16,7 @@ def by_lanes(
     ready: list[ReadyCandidate], setup: SearchSetup, jobs: int
 ) -> dict[int, list[ReadyCandidate]]:
     """Candidates by how many of their size may run side by side within `memory`."""
-    most = min(jobs, len(ready))
+    most = 1 if setup.paid else min(jobs, len(ready))
     sized: dict[int, list[ReadyCandidate]] = {}
     for one in ready:
         fitting = _lanes_for(one, setup, most) if most > 1 else 1

@@ -1,5 +1,8 @@
 """What a search needs besides its map and rows: the options, and the objects that they name."""
 
+import contextlib
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from fmscreen._base.contracts import refuse_class
@@ -8,6 +11,7 @@ from fmscreen.host.host import Host, host_for
 from fmscreen.options import SearchOptions, Settings
 from fmscreen.search.sampling import Sampler, checked_sampler
 from fmscreen.search.scoring import CheckedScorer
+from fmscreen.shots.book import JobBook
 from fmscreen.shots.device import Device
 
 
@@ -18,6 +22,7 @@ class SearchSetup:
     scorer: CheckedScorer
     device: Named[Device] | None = None
     device_id: int = 0  # of the user's own object, which only one thread may use at a time
+    book: JobBook | None = None  # of the call that is now spending on the device
 
     @classmethod
     def of(cls, settings: Settings, host: Host | None = None) -> "SearchSetup":
@@ -33,6 +38,20 @@ class SearchSetup:
     def measured(self) -> bool:
         """Whether values come from shots."""
         return self.options.shots is not None or self.device is not None
+
+    @property
+    def paid(self) -> bool:
+        """If so, only the calling thread may measure: it alone gets Ctrl-C, and cancels the job."""
+        return self.device is not None and self.device.value.paid
+
+    @contextlib.contextmanager
+    def spending(self, resume: str | os.PathLike[str] | None) -> Iterator["SearchSetup"]:
+        """The same, with a book for one call's jobs if there is a device."""
+        if self.device is None:
+            yield self
+        else:
+            with JobBook(resume) as book:
+                yield replace(self, book=book)
 
     def portable(self) -> "SearchSetup":
         """For another process, which needs no host, callback or weights."""

@@ -1,5 +1,5 @@
 """Values measured with shots, on the built-in simulator or on a device."""
 
-from fmscreen.shots.device import Device, Experiment, Run
+from fmscreen.shots.device import Device, Experiment, JobState, QueuedDevice, Run
 
-__all__ = ["Device", "Experiment", "Run"]
+__all__ = ["Device", "Experiment", "JobState", "QueuedDevice", "Run"]

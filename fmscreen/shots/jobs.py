@@ -1,23 +1,16 @@
-"""Measures axes on a device: settings into jobs, retries, and bits into counts."""
+"""Measures axes on a device: settings into jobs, and bits into counts."""
 
 import itertools
 import math
-import threading
-import time
-import weakref
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fmscreen._base import threads
-from fmscreen._base.arrays import Floats, Indices, read_only
-from fmscreen._base.contracts import returned
-from fmscreen._base.errors import InputError, TooLargeError
-from fmscreen._base.faults import Named, describe
+from fmscreen._base.arrays import Floats, Indices
+from fmscreen._base.errors import TooLargeError
 from fmscreen.maps.axes import PauliSpace
-from fmscreen.maps.base import FeatureMap
-from fmscreen.shots.device import Device, Experiment, Run
+from fmscreen.shots.device import Run
+from fmscreen.shots.dispatch import Dispatcher
 from fmscreen.shots.grouping import group_axes
 from fmscreen.shots.measured import MeasuredSource, ShotOptions
 
@@ -27,27 +20,15 @@ JOB_BITS = 1 << 26
 MAX_AXES = 100_000  # on a device; each may need a circuit for every row
 MAX_SHORT_JOBS = 100  # times that one circuit may come back with fewer shots than were asked for
 
-_locks: "weakref.WeakValueDictionary[int, threading.Lock]" = weakref.WeakValueDictionary()
-_registry = threading.Lock()
-
 
 class DeviceShots(MeasuredSource):
     """Axes of one request share settings. `details` counts what has been spent."""
 
-    def __init__(
-        self, fmap: FeatureMap, X: Floats, device: Named[Device], options: ShotOptions, owner: int
-    ) -> None:
-        """`owner` is the id of the user's object, which several calls may each have adapted."""
-        with _registry:
-            self._lock = _locks.setdefault(owner, threading.Lock())
-        with self._lock:
-            self._experiment = experiment = device.value.load(fmap, read_only(X))
-        if not isinstance(experiment, Experiment):
-            raise device.fault(f"must return an Experiment from load(), {returned(experiment)}")
-        super().__init__(PauliSpace(experiment.n_qubits), X, options)
-        self._device, self._fault = device.value, device.fault
-        spent = dict.fromkeys(("circuits", "total_shots", "jobs", "retries"), 0)
-        self.details.update(experiment.details, device=device.name, **spent)
+    def __init__(self, dispatcher: Dispatcher, X: Floats, options: ShotOptions) -> None:
+        super().__init__(PauliSpace(dispatcher.experiment.n_qubits), X, options)
+        self._dispatcher, self._device = dispatcher, dispatcher.device
+        dispatcher.details.update(self.details)
+        self.details = dispatcher.details
 
     def reserve(self, n_axes: int) -> None:
         if n_axes > MAX_AXES:
@@ -93,51 +74,19 @@ class DeviceShots(MeasuredSource):
         missing, short_jobs = dict.fromkeys(runs, self.shots), 0
         while missing:
             asked, shots = list(missing), min(portion, max(missing.values()))
-            outcomes = self._run_job(asked, shots)
+            seed = int(self.rng.integers(1, 2**31))
+            outcomes = self._dispatcher.run(asked, shots, seed)
             fewest = min(map(len, outcomes))
             short_jobs += fewest < shots
             if short_jobs > MAX_SHORT_JOBS:
-                raise self._fault(
+                raise self._dispatcher.fault(
                     f"keeps returning too few shots: {fewest} of {shots} "
                     "in its last job. Ask for fewer `shots`, or check its settings."
                 )
             for run, bits in zip(asked, outcomes, strict=True):
-                yield run, bits[: missing[run]]
+                kept = bits
+                if len(bits) > missing[run]:  # some providers sort them, so not the first ones
+                    kept = np.random.default_rng(seed).permutation(bits)[: missing[run]]
+                yield run, kept
                 missing[run] -= len(bits)
             missing = {run: count for run, count in missing.items() if count > 0}
-
-    def _run_job(self, runs: list[Run], shots: int) -> list[np.ndarray]:
-        seed, waits = int(self.rng.integers(1, 2**31)), iter(self._device.retry_waits)
-        while True:
-            try:
-                with self._lock:
-                    threads.checkpoint()
-                    given = list(self._experiment.sample(runs, shots, seed))
-                break
-            except InputError:
-                raise
-            except Exception as error:
-                wait = next(waits, None) if self._device.may_pass(error) else None
-                if wait is None:
-                    raise self._fault(
-                        f"failed, after {self.details['jobs']} finished "
-                        f"jobs and {self.details['retries']} retries: "
-                        f"{describe(error)}"
-                    ) from error
-            self.details["retries"] += 1
-            time.sleep(wait)
-        if len(given) != len(runs):
-            raise self._fault(f"returned {len(given)} results for {len(runs)} circuits.")
-        outcomes = list(map(self._checked_bits, given))
-        self.details["jobs"] += 1
-        self.details["total_shots"] += sum(map(len, outcomes))
-        return outcomes
-
-    def _checked_bits(self, given: ArrayLike) -> np.ndarray:
-        bits = np.asarray(given)
-        if bits.shape[1:] != (self.space.n_qubits,) or not ((bits == 0) | (bits == 1)).all():
-            raise self._fault(
-                f"must return 0 or 1 for each shot and each of "
-                f"{self.space.n_qubits} qubits, but returned {bits.dtype} of shape {bits.shape}."
-            )
-        return bits.astype(np.uint8, copy=False)

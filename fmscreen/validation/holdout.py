@@ -65,7 +65,7 @@ def with_holdouts(
 
     qubits = max(min(result.n_qubits or 0, 40) for result in results)
     room = setup.options.memory // (len(data.held.codes) * 32 << qubits)
-    jobs = min(threads.count_jobs(n_jobs), len(results), room)
+    jobs = 1 if setup.paid else min(threads.count_jobs(n_jobs), len(results), room)
     threads.for_each(lambda: test, range(len(results)), jobs)
     return results
 

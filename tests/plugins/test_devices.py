@@ -23,15 +23,12 @@ from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 from qiskit_machine_learning.primitives import QMLEstimator, QMLSampler
 
 import fmscreen
-from fmscreen import Angle, Circuit, InputError
-from fmscreen.run.evaluation import source_of
+from fmscreen import InputError
 from fmscreen.shots import Run
 
+from tests.support.devices import AXES, Tangled, X, assert_measures, measure
 from tests.support.reference import run_circuit
 from tests.support.searches import setup_of
-
-X = np.random.default_rng(1).uniform(0.2, 3, (3, 3))
-AXES = ["X0", "Y1", "Z2", "X0 Y1", "Y0", "Z1", "X2", "Y0 Z1 X2", "Z0", "X1", "Y2", "Z0 X1 Y2"]
 
 # Seeded, as users make them: with its own seed, each of several would repeat its noise.
 FAULTLESS = {
@@ -52,36 +49,6 @@ FAULTLESS = {
     "cirq density": lambda: cirq.DensityMatrixSimulator(seed=1),
 }
 ONE_EACH = ["aer sampler", "line", "default.qubit", "cirq"]
-
-
-class Tangled(fmscreen.CircuitMap):
-    """Every kind of gate, a formula that Qiskit cannot hold, and a triangle that needs routing."""
-
-    def circuit(self, n_features):
-        x, circuit = Angle.inputs(3), Circuit(3)
-        for qubit in range(3):
-            circuit.rotate("XYX"[qubit], [qubit], np.maximum(x[qubit], 0.5))
-        circuit.rotate("ZY", [0, 1], x[0] * x[1] / 4)
-        circuit.rotate("Y", [2], x[2], controls=[1])
-        circuit.phase([0, 2], x[1])
-        circuit.phase([], x[0])
-        circuit.unitary(np.array([[1, 1j], [1j, 1]]) / np.sqrt(2), [1])
-        circuit.swap(0, 2)
-        return circuit
-
-
-def measure(fmap, device, rows=X, axes=AXES, shots=1500, **options):
-    """(rows, axes) values, and their source."""
-    settings = setup_of(device=device, shots=shots, delta=1e-3, **options)
-    source = source_of(fmscreen.feature_map(fmap), rows, settings)
-    source.reserve(len(axes))
-    return source.values([source.space.parse(axis) for axis in axes]).T, source
-
-
-def assert_measures(fmap, device, expected, rows=X, **options):
-    values, source = measure(fmap, device, rows, **options)
-    assert np.abs(values - expected).max() <= source.epsilon < np.abs(expected).max() / 2
-    return source
 
 
 @pytest.mark.parametrize("device", FAULTLESS)

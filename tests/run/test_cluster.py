@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pickle
 import signal
 import socket
 import subprocess
@@ -11,10 +12,12 @@ import threading
 import time
 from pathlib import Path
 
+import distributed
 import joblib
 import numpy as np
 import pytest
 from distributed import Client
+from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import fmscreen
@@ -254,3 +257,20 @@ def test_no_workers_a_deadly_candidate_and_a_lost_scheduler(tmp_path, monkeypatc
             )
     finally:
         local.stop()
+
+
+def test_a_client_or_a_cluster_is_a_scheduler_and_stays_open(address, tmp_path):
+    serial = findings(fmscreen.screen(MAPS[:2], X, Y))
+    with Client(address, set_as_default=False) as client:
+        fmscreen.screen([logging_map(tmp_path / "log")], X, Y, scheduler=client)
+        assert others_in(tmp_path / "log") and client.status == "running"
+        model = clone(fmscreen.ScreenedSVC(MAPS[:2], scheduler=client)).fit(X, Y)
+        assert model.scheduler is client and model.ranking_[0].r_min == serial[0]["r_min"]
+        assert pickle.loads(pickle.dumps(model)).scheduler == address
+    with pytest.raises(fmscreen.InputError, match="Client or cluster that is open"):
+        fmscreen.screen(MAPS, X, Y, scheduler=client)
+    quiet = {"processes": False, "dashboard_address": None, "protocol": "inproc"}
+    with distributed.LocalCluster(n_workers=1, **quiet) as local:
+        for _ in range(2):
+            assert findings(fmscreen.screen(MAPS[:2], X, Y, scheduler=local)) == serial
+        assert local.scheduler.n_tasks >= 4

@@ -1,5 +1,6 @@
 """Results, resume files and exports of every release keep opening, verifying and running."""
 
+import contextlib
 import json
 import runpy
 import shutil
@@ -8,8 +9,9 @@ import numpy as np
 import pytest
 
 import fmscreen
+from fmscreen._base.resume_file import ResumeFile
 from fmscreen.data import Preprocessor, read_dataset
-from fmscreen.run import resume
+from fmscreen.shots.book import JobBook
 
 from tests.stored import EXPECTED, FIRST_RELEASE, holds, skip_under_older_libraries
 from tests.stored.made_with import ANGLES, Picky, X, Y
@@ -45,11 +47,11 @@ def test_a_result_of_the_command_line_verifies_and_exports(monkeypatch):
 
 @pytest.mark.parametrize("name", ["library.jsonl", "resume.jsonl"])
 def test_a_resume_file_opens_whole_and_is_added_to(name, tmp_path):
-    with (FIRST_RELEASE / name).open("rb") as file:
-        saved = list(resume._read(file).values())
+    copy = shutil.copy(FIRST_RELEASE / name, tmp_path / name)
+    with contextlib.closing(ResumeFile(copy)) as file:
+        saved = list(file.stored.values())
     assert len(saved) == 2
     assert all(holds(one, fmscreen.Result.from_dict(one).to_dict()) for one in saved)
-    copy = shutil.copy(FIRST_RELEASE / name, tmp_path / name)
     fmscreen.screen("angle", X, Y, resume=copy)
     lines = copy.read_text().splitlines()
     assert lines[:-1] == (FIRST_RELEASE / name).read_text().splitlines()
@@ -74,3 +76,12 @@ def test_an_export_still_gives_its_kernel(name):
     rows = preprocess(read_dataset(FIRST_RELEASE / "table.csv").table)[:4]
     expected = EXPECTED["amplitude" if name == "amplitude.py" else "zz"]
     np.testing.assert_allclose(fmscreen.feature_map(exported).kernel(rows), expected, atol=1e-12)
+
+
+def test_stored_jobs_open_whole(tmp_path):
+    """Its one job gave these shots for its two circuits."""
+    path = shutil.copy(FIRST_RELEASE.parent / "versioned-1/jobs.jsonl", tmp_path)
+    with JobBook(path) as book, open(path) as file:
+        record = book.record(json.loads(file.readlines()[-1])["key"])
+    assert (record.job_id, record.lost_shots) == ("job-1", 0)
+    assert [bits.tolist() for bits in record.outcomes(2)] == [[[0, 1]] * 3, [[1, 1]] * 3]

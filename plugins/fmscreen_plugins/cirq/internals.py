@@ -10,6 +10,14 @@ from fmscreen_plugins.frameworks.internals import lent, private
 
 private(cirq.EigenGate, "_eigen_components")  # here, as a fault in lowering only takes a slow route
 
+SIMULATORS = cirq.SimulatorBase, cirq.StabilizerSampler
+
+
+def ionq_parts(sampler: object) -> tuple[Any, str | None]:
+    """The service and the target of IonQ's sampler."""
+    service = private(sampler, "_service")
+    return service, private(sampler, "_target") or private(service, "_client").default_target
+
 
 def eigen_components(gate: cirq.EigenGate) -> list[tuple[float, Any]]:
     """Each eigenvalue in half turns, with its projector."""
@@ -18,7 +26,6 @@ def eigen_components(gate: cirq.EigenGate) -> list[tuple[float, Any]]:
 
 def seeded(sampler: object, seed: int) -> contextlib.AbstractContextManager[None]:
     """Lend a seed to a simulator. Hardware has none, and is left alone."""
-    simulators = cirq.SimulatorBase, cirq.StabilizerSampler
-    if isinstance(sampler, simulators) or hasattr(sampler, "_prng"):
+    if isinstance(sampler, SIMULATORS) or hasattr(sampler, "_prng"):
         return lent(sampler, "_prng", np.random.RandomState(seed))
     return contextlib.nullcontext()

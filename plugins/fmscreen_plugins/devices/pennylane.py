@@ -20,7 +20,7 @@ from fmscreen_plugins.devices.common import (
 )
 from fmscreen_plugins.frameworks.native import LOCK
 from fmscreen_plugins.pennylane.exporter import PennyLaneExporter
-from fmscreen_plugins.pennylane.internals import seeded
+from fmscreen_plugins.pennylane.internals import is_simulator, seeded
 
 # From a Pauli's axis to Z.
 _TURNS = {"X": functools.partial(qml.RY, -math.pi / 2), "Y": functools.partial(qml.RX, math.pi / 2)}
@@ -29,6 +29,7 @@ _TURNS = {"X": functools.partial(qml.RY, -math.pi / 2), "Y": functools.partial(q
 class PennyLaneDevice(fmscreen.Device):
     def __init__(self, target: qml.devices.Device) -> None:
         self.target, self.name = target, target.name
+        self.paid = not is_simulator(target)
         self.default_shots = target.shots.total_shots or self.default_shots
 
     def may_pass(self, error: Exception) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qiskit.circuit import ParameterVector
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.primitives import BackendSamplerV2, StatevectorSampler
-from qiskit.providers import BackendV2
+from qiskit.providers import BackendV2, JobError
+from qiskit.providers.basic_provider import BasicSimulator
 from qiskit.transpiler import Target
 
 import fmscreen
@@ -20,6 +22,11 @@ from fmscreen import FeatureMap, Floats, InputError
 from fmscreen.shots import Experiment, Run
 from fmscreen_plugins.devices.common import require_width
 from fmscreen_plugins.devices.qiskit_circuits import Preparation, preparations
+from fmscreen_plugins.devices.qiskit_samplers import (
+    noise_in,
+    require_independent_shots,
+    within_bounds,
+)
 from fmscreen_plugins.frameworks import comes_from
 from fmscreen_plugins.frameworks.internals import lent
 from fmscreen_plugins.qiskit import internals
@@ -42,14 +49,14 @@ class Transpiled(NamedTuple):
 class QiskitDevice(fmscreen.Device):
     def __init__(self, target: Any) -> None:
         self.target = target
-        self.backend: Any = _backend_of(target)
+        self.backend: Any = backend_of(target)
         self.name = str(getattr(self.backend, "name", None) or type(target).__name__)
         self.max_circuits = getattr(self.backend, "max_circuits", None)
         configuration = getattr(self.backend, "configuration", None)
         self.max_shots = getattr(configuration and configuration(), "max_shots", None) or None
         self.on_aer = any(comes_from(self.backend, *kind) for kind in _AER_BACKENDS)
-        run_options = getattr(getattr(target, "options", None), "run_options", None) or {}
-        self.run_noise = run_options.get("noise_model")  # the backend knows nothing of this one
+        self.paid = not (self.on_aer or _is_simulator(target) or _is_simulator(self.backend))
+        self.run_noise = noise_in(getattr(target, "options", None))
         if self.on_aer and self._noisy():
             self.max_shots = min(self.max_shots or _AER_NOISY_SHOTS, _AER_NOISY_SHOTS)
         own = getattr(target, "default_shots", None)
@@ -65,18 +72,25 @@ class QiskitDevice(fmscreen.Device):
         return super().may_pass(error) and not comes_from(error, "qiskit_aer", "AerError")
 
     def load(self, fmap: FeatureMap, X: Floats) -> Experiment:
+        parts = self._preparations(fmap, X)
+        return self._experiment(parts, [self._compile(fmap, part) for part in parts])
+
+    def _preparations(self, fmap: FeatureMap, X: Floats) -> list[Preparation]:
+        require_independent_shots(getattr(self.target, "options", None))
         if internals.is_exact(self.target):
             raise InputError(
                 f"{self.name} without `shots` gives exact probabilities, and takes no shots. Make "
                 f"it as {self.name}(shots=...), or pass another sampler."
             )
-        programs: list[Transpiled] = []
-        rows: dict[int, tuple[int, Floats]] = {}  # each row's program and angles
         # A state vector has no room for the idle qubits of a routed circuit.
-        for part in preparations(fmap, X, compact=isinstance(self.target, StatevectorSampler)):
-            for row, angles in zip(part.rows, part.table, strict=True):
-                rows[row] = len(programs), angles
-            programs.append(self._compile(fmap, part))
+        return list(preparations(fmap, X, compact=isinstance(self.target, StatevectorSampler)))
+
+    def _experiment(self, parts: list[Preparation], programs: list[Transpiled]) -> Experiment:
+        rows = {  # each row's program and angles
+            row: (index, angles)
+            for index, part in enumerate(parts)
+            for row, angles in zip(part.rows, part.table, strict=True)
+        }
         details = {"depth": max(program.circuit.depth() for program in programs)}
         if all(program.layout == programs[0].layout for program in programs):
             details["layout"] = programs[0].layout
@@ -125,7 +139,7 @@ class QiskitDevice(fmscreen.Device):
         runs: Sequence[Run],
         shots: int,
         seed: int,
-    ) -> list[np.ndarray]:
+    ) -> list[np.ndarray] | str:
         pubs: list[tuple[Any, ...]] = []
         for index, alike in itertools.groupby(runs, lambda run: rows[run.row][0]):
             values = np.array([[*rows[row][1], *_angles(bases)] for row, bases in alike])
@@ -135,21 +149,23 @@ class QiskitDevice(fmscreen.Device):
                 pubs += [(circuit.assign_parameters(one),) for one in values[:, order]]
             else:
                 pubs.append((circuit, values[:, order]))
+        return self._run(pubs, shots, seed)
+
+    def _run(self, pubs: list[tuple[Any, ...]], shots: int, seed: int) -> list[np.ndarray] | str:
         with contextlib.ExitStack() as undo:
-            job = self._seeded_sampler(seed, undo).run(pubs, shots=shots)
-            try:
-                results = job.result()
-            except OSError:  # the job may well have run, so ask again before paying for another
-                results = job.result()
-        arrays = (result.data.bits.to_bool_array("little") for result in results)
-        return [bits for array in arrays for bits in (array if array.ndim == 3 else [array])]
+            sampler = self._seeded_sampler(seed, undo)
+            job = sampler.run(within_bounds(sampler, pubs), shots=shots)
+            for seconds in self.retry_waits if self.paid else ():
+                try:
+                    return bits_of(job.result())
+                except JobError:
+                    raise
+                except Exception:  # it may well have run, and only the reply been lost
+                    time.sleep(seconds)
+            return bits_of(job.result())
 
     def _seeded_sampler(self, seed: int, undo: contextlib.ExitStack) -> Any:
         sampler = self.target
-        if comes_from(sampler, "qiskit_ibm_runtime", "IBMBackend"):  # it runs only primitives
-            from qiskit_ibm_runtime import SamplerV2
-
-            return SamplerV2(mode=sampler)
         if isinstance(sampler, BackendV2):
             sampler = BackendSamplerV2(backend=sampler)
         options = getattr(sampler, "options", None)
@@ -174,7 +190,17 @@ _AER_BACKENDS = (
 )
 
 
-def _backend_of(target: Any) -> BackendV2 | None:
+def bits_of(results: Any) -> list[np.ndarray]:
+    """A sampler's reply, circuit by circuit."""
+    arrays = (result.data.bits.to_bool_array("little") for result in results or ())
+    return [bits for array in arrays for bits in (array if array.ndim == 3 else [array])]
+
+
+def _is_simulator(target: object) -> bool:
+    return isinstance(target, StatevectorSampler | BasicSimulator)
+
+
+def backend_of(target: Any) -> BackendV2 | None:
     """Samplers keep their backend as a property, a method, or (Aer's) privately."""
     if isinstance(target, BackendV2):
         return target

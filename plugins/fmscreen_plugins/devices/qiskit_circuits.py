@@ -30,6 +30,12 @@ class Preparation(NamedTuple):
     table: Floats  # each row's values for `circuit.parameters`
     routed: bool = False  # whether its qubits are already the device's own
 
+    def outline(self) -> tuple[object, ...]:
+        """Which gates stand on which qubits. Two forms of one map differ in that."""
+        index = {qubit: place for place, qubit in enumerate(self.circuit.qubits)}
+        gates = [(each.name, *map(index.get, each.qubits)) for each in self.circuit.data]
+        return gates, self.qubits, self.routed
+
 
 def preparations(fmap: Any, X: Floats, compact: bool) -> Iterator[Preparation]:
     """A Qiskit map keeps its own gates and layout. With `compact`, a layout is given up."""

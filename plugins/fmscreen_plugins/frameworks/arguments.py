@@ -125,9 +125,10 @@ class Arguments:
         parameters = self._signature.parameters.values()
         if not open_ and any(one.kind is one.VAR_POSITIONAL for one in parameters):
             return []  # the row goes by position
-        if len(needed) == 2 and not any(_WEIGHTS.fullmatch(n) or n in _ANGLES for n in needed):
+        untrained = [name for name in needed if not (_WEIGHTS.fullmatch(name) or name in _ANGLES)]
+        if len(untrained) == 2:
             self.is_kernel = True
-            return needed
+            return untrained
         if len(needed) > 1 or not open_:
             self._refuse()
         first = (needed or open_)[0]
@@ -158,6 +159,8 @@ def _signature_of(function: Any) -> inspect.Signature:
         function = function.func
     elif comes_from(function, "torch", "Module"):
         function = function.forward
+    elif isinstance(function, type):  # a template, whose metaclass hides its arguments
+        function = functools.partial(function.__init__, None)
     own = inspect.signature(function, follow_wrapped=False)
     return own if any(map(_is_named, own.parameters.values())) else inspect.signature(function)
 

@@ -57,7 +57,7 @@ class DensityMap(fmscreen.MixedMap):
         with self._fmap.guarded():
             natives = list(self._fmap.bind_each(X))
             sizes = [native.epsilon() for native in natives]
-            self._epsilon = max(self._epsilon, *sizes)
+            self._epsilon = max(self._epsilon, route.single_epsilon(), *sizes)
             if natives[0].size() != self._fmap.bind(X[0].copy()).size():
                 raise InputError(UNSTEADY.format(self.name))
             return route.example.densities(natives, route.labels)

@@ -6,16 +6,17 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from fmscreen import Floats, InputError, require
+from fmscreen import Floats, InputError, describe, require
 from fmscreen_plugins.frameworks import comes_from, pairs, widths
 from fmscreen_plugins.frameworks.arguments import Arguments
 from fmscreen_plugins.frameworks.binding import names_in, take
 from fmscreen_plugins.frameworks.calls import Caller, module_of
 from fmscreen_plugins.frameworks.forms import Form, Numbers
 from fmscreen_plugins.frameworks.lowering import telling_rows
-from fmscreen_plugins.frameworks.maps import FrameworkMap, Tabulated
+from fmscreen_plugins.frameworks.maps import FrameworkMap
 from fmscreen_plugins.frameworks.native import LOCK, Native
 from fmscreen_plugins.frameworks.routes import MIXED, Route
+from fmscreen_plugins.frameworks.routing import Tabulated
 from fmscreen_plugins.frameworks.tensors import JAX
 from fmscreen_plugins.frameworks.tracing import no_caught_branches, traced_row
 
@@ -70,10 +71,16 @@ class FunctionMap(FrameworkMap):
         return super().check_width(rows)
 
     def bind(self, row: Floats) -> Native:
-        return self._embedding(self._caller.native(*[row] * self._n_rows))
+        if not self._arguments.is_kernel:
+            return self._caller.native(row)
+        try:
+            whole = self._caller.native(row, row)
+        except Exception as error:
+            pairs.refuse(self.name, f"cannot be made from two rows ({describe(error)})")
+        return self._embedding(whole)
 
     def trace(self, n_features: int) -> Native:
-        form = Form(self._caller.forms[n_features].shape)
+        form = Form(self._caller.forms.get(n_features, Form()).shape)
         with _amplitudes_traced(), no_caught_branches():
             rows = [traced_row(n_features) for _ in range(self._n_rows)]
             native = self._embedding(self._caller.native_of(self._caller.made(rows, form)))
@@ -82,7 +89,7 @@ class FunctionMap(FrameworkMap):
         return native
 
     def tabulate(self, X: Floats) -> Tabulated | None:
-        caller, form = self._caller, self._caller.forms[X.shape[1]]
+        caller, form = self._caller, self._caller.forms.get(X.shape[1], Form())
         if "pennylane" not in sys.modules or self.noise is not None:
             return None
         example = caller.made([form.converted(X[0])] * self._n_rows, form)
@@ -111,13 +118,14 @@ class FunctionMap(FrameworkMap):
         if self._arguments.is_kernel:
             rows = X[list(dict.fromkeys([*telling_rows(X, 2), 0, len(X) // 2, len(X) - 1]))[:3]]
             pairs.check_kernel(self._caller.native, rows, route.labels, self.name)
-        if self._caller.forms[X.shape[1]].numbers is Numbers.TORCH_SINGLE:
+        if self._caller.forms.get(X.shape[1], Form()).numbers is Numbers.TORCH_SINGLE:
             return route._replace(single=True)
         return route
 
     def _traced_route(self, X: Floats) -> Route | None:
         if X.shape[1] not in self._caller.forms:
-            self.bind(X[0])  # which finds the form that the function takes
+            with contextlib.suppress(Exception):  # binding row by row reports any real fault
+                self.bind(X[0])  # which finds the form that the function takes
         return super()._traced_route(X)
 
     def _embedding(self, native: Native) -> Native:

@@ -1,5 +1,6 @@
 """The check that a function of two rows is a kernel's circuit: U(a), and then U(b) inverted."""
 
+import itertools
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -16,7 +17,7 @@ def embedding_of(whole: Native, name: str) -> Native:
     """U(row), from the circuit for that row twice."""
     half = whole.first_half()
     if half is None or whole.mixed:
-        _refuse(name, "is not made of gates alone")
+        refuse(name, "is not made of gates alone")
     return half
 
 
@@ -25,20 +26,21 @@ def check_kernel(
 ) -> None:
     """The overlaps of the recovered embedding must be the function's own."""
     if len(labels) > MAX_CHECKED_QUBITS:
-        _refuse(name, f"has more than {MAX_CHECKED_QUBITS} qubits, too many to check")
-    halves = [embedding_of(circuit(row, row), name).state(labels) for row in rows]
-    for first in range(len(rows)):
-        for second in {0, (first + 1) % len(rows)}:
-            whole = circuit(rows[first], rows[second])
-            ours = abs(np.vdot(halves[second], halves[first]))
-            slack = SINGLE_EPSILON if whole.single_parameters() else TOLERANCE
-            if not abs(abs(whole.state(labels)[0]) - ours) <= slack + whole.epsilon():
-                _refuse(name, "is not one embedding and then the same gates inverted")
+        refuse(name, f"has more than {MAX_CHECKED_QUBITS} qubits, too many to check")
+    alike = [circuit(row, row) for row in rows]
+    halves = [embedding_of(whole, name).state(labels) for whole in alike]
+    for first, second in [(0, 0), *itertools.pairwise(range(len(rows)))]:
+        whole = alike[first] if first == second else circuit(rows[first], rows[second])
+        ours = abs(np.vdot(halves[second], halves[first]))
+        slack = SINGLE_EPSILON if whole.single_parameters() else TOLERANCE
+        if not abs(abs(whole.state(labels)[0]) - ours) <= slack + whole.epsilon():
+            refuse(name, "is not one embedding and then the same gates inverted")
 
 
-def _refuse(name: str, fault: str) -> NoReturn:
+def refuse(name: str, fault: str) -> NoReturn:
     raise InputError(
         f"The function {name} has two free arguments, as a kernel k(a, b) has, but its circuit "
         f"{fault}. If it is a kernel, pass its embedding alone: a function of one row. If one "
-        "argument holds weights, say which takes the row, as inputs='x', and give weights=..."
+        "argument holds weights, say which takes the row, as inputs='x', and give weights=... If "
+        "each takes a column, list both in inputs."
     )

@@ -4,7 +4,7 @@ import enum
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fmscreen import Batch, Floats
+from fmscreen import SINGLE_EPSILON, Batch, Floats
 from fmscreen_plugins.frameworks.amplitudes import Amplitudes, product_states
 from fmscreen_plugins.frameworks.native import Labels, Native
 from fmscreen_plugins.frameworks.noisy import NoisyTrace
@@ -21,6 +21,7 @@ class RouteKind(enum.Enum):
 
 
 TRACED, VECTORISED, BY_ROW, SIMULATED, MIXED = RouteKind
+SINGLE_ROUNDING = 2.0**-22  # four roundings of an angle in single precision
 UNSTEADY = (
     "The map {!r} gives different states for the same row. Draw any random weights once, outside "
     "the function."
@@ -38,6 +39,13 @@ class Route(NamedTuple):
     noisy: NoisyTrace | None = None  # if one mixed circuit stands for every row
     prepared: Sequence[Amplitudes] = ()  # what a traced circuit starts from
     single: bool = False  # whether its angles were computed from the rows in single precision
+
+    def single_epsilon(self) -> float:
+        """Rounding in single precision follows the row, and must not pass for signal."""
+        if not self.single:
+            return 0.0
+        sums = [float(abs(batch.inputs).sum(axis=1).max()) for batch in self.batches]
+        return max(SINGLE_EPSILON, SINGLE_ROUNDING * max(sums, default=0))
 
     def on_rows(self, X: Floats) -> "Route | None":
         """A traced route for these rows, unless it cannot tell the state that one starts from."""

@@ -20,9 +20,12 @@ def fmscreen_exporters(register: fmscreen.Register) -> None:
 def fmscreen_adapt(foreign: object, options: dict[str, Any]) -> object:
     """Takes any function: one that returns a Qiskit or Cirq circuit needs no PennyLane.
 
-    It is asked last, since what another plugin knows may be callable too, as IBM's backends are.
+    It is asked last, since what another plugin knows may be callable too.
     """
-    if not callable(foreign) or isinstance(foreign, type) or comes_from(foreign, "cirq", "Gate"):
+    no_function = comes_from(foreign, "cirq", "Gate") or comes_from(foreign, "qiskit", "Backend")
+    if isinstance(foreign, type):  # only a template, such as AngleEmbedding
+        no_function = not foreign.__module__.startswith("pennylane.templates.")
+    if no_function or not callable(foreign):
         return None
     from fmscreen_plugins.frameworks.functions import FunctionMap
 

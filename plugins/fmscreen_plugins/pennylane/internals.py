@@ -39,16 +39,24 @@ def traced_amplitudes() -> Iterator[None]:
         qml.StatePrep._preprocess = own
 
 
+def is_simulator(device: Any) -> bool:
+    device = _untransformed(device)
+    lightning = comes_from(device, "pennylane_lightning", "LightningBase")
+    return lightning or isinstance(device, _SIMULATORS)
+
+
+def _untransformed(device: Any) -> Any:
+    while hasattr(device, "original_device"):  # under a transform, such as added noise
+        device = device.original_device
+    return device
+
+
 @contextlib.contextmanager
 def seeded(device: Any, seed: int) -> Iterator[None]:
     """Lend a seed to a simulator. Hardware has none, and is left alone."""
-    while hasattr(device, "original_device"):  # under a transform, such as added noise
-        device = device.original_device
-    known = isinstance(device, _SIMULATORS) or comes_from(
-        device, "pennylane_lightning", "LightningBase"
-    )
+    device = _untransformed(device)
     with contextlib.ExitStack() as undo:
-        if known or hasattr(getattr(device, "_rng", None), "bit_generator"):
+        if is_simulator(device) or hasattr(getattr(device, "_rng", None), "bit_generator"):
             # Lightning shares its generator with its state vector, so the generator must stay.
             stream = private(device, "_rng").bit_generator
             undo.enter_context(lent(stream, "state", type(stream)(seed).state))

@@ -76,6 +76,12 @@ def test_two_readings_are_refused(function, options):
 def test_missing_weights_are_asked_for():
     with pytest.raises(InputError, match=r"weights=\{'weights': \.\.\.\}"):
         feature_map(lambda weights, x=None: None)
+    with pytest.raises(InputError, match=r"weights=\{'params': \.\.\.\}"):
+        feature_map(lambda a, b, params: None)
+
+
+def test_a_template_is_a_function():
+    np.testing.assert_allclose(z_values(feature_map(qml.AngleEmbedding)), np.cos(X), atol=1e-12)
 
 
 def test_an_argument_for_wires():
@@ -242,6 +248,7 @@ def test_a_kernels_embedding_is_recovered(kernel, embed, options):
         lambda a, b: [qml.RY(a[0], 0), qml.RY(-2 * b[0] + a[0], 0)],
         lambda a, b: [qml.RY(a[0], 1), qml.RY(b[0], 2), qml.H(0), qml.CSWAP([0, 1, 2]), qml.H(0)],
         lambda a, b: qml.RY(a[0] - b[0], 0),
+        lambda a, b: [qml.RY(a, 0), qml.RY(b, 1)],
         lambda a, b: [qml.RY(a[0], 0), qml.BitFlip(0.1, 0), qml.RY(-b[0], 0)],
         lambda a, b: np.array([np.cos(a[0] - b[0]), np.sin(a[0] - b[0])]),
     ],
@@ -349,3 +356,7 @@ def test_a_result_verifies_at_the_width_that_it_was_screened_at():
     wide = {"map": feature_map(function, n_features=8)}
     ranking = fmscreen.screen(wide, table, labels, preprocess=True)
     assert fmscreen.verify(ranking, table, labels, maps={"map": function}).ok
+
+
+def test_a_function_that_fails_on_made_up_rows_has_no_one_circuit():
+    assert feature_map(lambda x: qml.BasisEmbedding(x[0], [0, 1])).circuit(1) is None
