@@ -160,7 +160,7 @@ def _signature_of(function: Any) -> inspect.Signature:
     elif comes_from(function, "torch", "Module"):
         function = function.forward
     elif isinstance(function, type):  # a template, whose metaclass hides its arguments
-        function = functools.partial(function.__init__, None)
+        function = functools.partial(function.__init__, None)  # type: ignore[misc]
     own = inspect.signature(function, follow_wrapped=False)
     return own if any(map(_is_named, own.parameters.values())) else inspect.signature(function)
 
