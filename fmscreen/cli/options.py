@@ -111,13 +111,15 @@ def reading() -> list[click.Parameter]:
         option("--columns", "COLS", "Use exactly these features.", multiple=True),
         option("--drop", "COLS", "Leave out these columns.", multiple=True),
         option("--sample-weight", "COL", "A column that weights the rows."),
+        option("--group", "COL", "A column that says which rows belong together, as of a subject."),
+        option("--labels", "exact|tidy", "Whether NA, and each spelling, is a class of its own."),
         option("--max-rows", "N", "Take a stratified sample of N rows.", type=int),
         option("--header/--no-header", None, "Whether the first row holds names.", default=None),
         option("--separator", "CHAR", "One character, tab or space."),
         option("--decimal", "MARK", "The decimal mark: . or ,"),
         option("--skip-rows", "N", "Lines above the table.", type=int),
         option("--sheet", "NAME", "A workbook's sheet, by name or index."),
-        option("--encoding", "NAME", "Such as cp1252 or utf-16.  [default: utf-8]"),
+        option("--encoding", "NAME", "For a file that is not UTF-8, UTF-16 or cp1252."),
     )
 
 

@@ -123,8 +123,8 @@ _RUNNING = section(
 def rank(ctx: click.Context, **_: Any) -> None:
     """Rank feature maps by certified R_min on DATA.
 
-    DATA is a CSV, TSV, Parquet, xlsx, ARFF or npz file, - for standard input, or a bundled set
-    such as sklearn:breast_cancer.
+    DATA is a CSV, TSV, Parquet, xlsx, ARFF, npz or libsvm file, - for standard input, or a bundled
+    set such as sklearn:breast_cancer.
     """
     with importing():
         from fmscreen.cli.ranking_run import run

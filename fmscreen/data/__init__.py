@@ -4,8 +4,8 @@ from fmscreen.data.convert import as_table
 from fmscreen.data.dataset import Dataset, read_dataset
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.preprocess import Preprocessor
-from fmscreen.data.selection import useful_columns
 from fmscreen.data.table import Column, Table
+from fmscreen.data.usefulness import useful_columns
 
 __all__ = [
     "Column",

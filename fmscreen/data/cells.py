@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,14 +65,15 @@ def text_column(
 ) -> Column:
     """Type a column of text, looking at each distinct cell once.
 
-    `categorical` is for sources that declare it, so that numbers stay categories.
+    `categorical` is for sources that declare it, so that numbers and NA stay categories.
     """
     index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
     texts = [unicodedata.normalize("NFC", cell.replace("\0", "").strip()) for cell in index]
     numbers = np.array([to_number(text, decimal) for text in texts], dtype=np.float64)
     is_number = ~np.isnan(numbers)
-    is_word = ~is_number & np.array([not is_missing(text) for text in texts], dtype=bool)
+    filled = [bool(text) if categorical else not is_missing(text) for text in texts]
+    is_word = ~is_number & np.array(filled, dtype=bool)
     if not categorical and not is_word.any():
         return numeric_column(name, numbers[codes])
 
@@ -90,10 +92,15 @@ def text_column(
         )
     for code in np.flatnonzero(is_number):
         texts[code] = number_text(numbers[code])
-    categories = sorted({texts[code] for code in np.flatnonzero(is_number | is_word)})
-    place = {text: code for code, text in enumerate(categories)}
-    recode = np.array([place.get(text, -1) for text in texts], dtype=np.int32)
-    return Column(name, recode[codes], tuple(categories), fault)
+
+    def with_categories(words: set[str]) -> Column:
+        place = {text: code for code, text in enumerate(sorted(words))}
+        recode = np.array([place.get(text, -1) for text in texts], dtype=np.int32)
+        return Column(name, recode[codes], tuple(place), fault)
+
+    words = {texts[code] for code in np.flatnonzero(is_number | is_word)}
+    column, spelled = with_categories(words), {*texts} - words - {"", "?"}
+    return replace(column, as_written=with_categories(words | spelled)) if spelled else column
 
 
 def _words_are_stray(

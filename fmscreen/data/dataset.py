@@ -2,8 +2,9 @@
 
 import os
 import re
-import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from fmscreen._base.errors import InputError
 from fmscreen._base.public import public
 from fmscreen._base.wording import counted, listing
 from fmscreen.data import splitting
-from fmscreen.data.cells import text_column
 from fmscreen.data.options import ReadOptions
-from fmscreen.data.selection import find_index, find_indices, guess_target, useful_columns
-from fmscreen.data.sources import read_source
+from fmscreen.data.selection import find_index, find_indices, guess_target
+from fmscreen.data.sources import Content, read_source
+from fmscreen.data.spellings import labels_of, merge_spellings, with_gaps_decided
+from fmscreen.data.stacking import stacked
 from fmscreen.data.table import Column, Table
+from fmscreen.data.usefulness import reasons_to_leave_out, subjects_in, without
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 
@@ -28,13 +31,66 @@ class Dataset:
     target: str
     notes: tuple[str, ...]
     weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    test: tuple[Table, np.ndarray, np.ndarray | None] | None = None  # rows, labels and groups
 
 
-def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
-    """Read a path, `-` (standard input) or `sklearn:NAME`."""
+class _Roles(NamedTuple):
+    """The places of the columns, by what they are for."""
+
+    target: int
+    features: list[int]
+    weight: int | None
+    group: int | None
+
+
+def read_dataset(
+    source: str | os.PathLike[str],
+    options: ReadOptions | None = None,
+    test: str | os.PathLike[str] | None = None,
+) -> Dataset:
+    """Read a path, `-` (standard input) or `sklearn:NAME`, and any `test` rows in the same way."""
     options = options or ReadOptions()
     notes: list[str] = []
-    whole, last_is_label = read_source(os.fspath(source), options, notes)
+    content = read_source(os.fspath(source), options, notes)
+    whole = _checked(content.table, notes)
+    roles = _choose_columns(whole, options, content.declares_label, notes)
+    in_test = np.zeros(len(whole), bool)
+    if below := _test_rows(content, test, options, notes):
+        whole, in_test = stacked(whole, below), np.r_[in_test, np.ones(len(below), bool)]
+    label = with_gaps_decided(whole.columns[roles.target], options.labels)
+    if not (labelled := _labelled_rows(label, in_test, notes)).all():
+        whole, label, in_test = whole.take(labelled), label.take(labelled), in_test[labelled]
+    labels, n_rows = labels_of(label, options.labels, notes), int(np.count_nonzero(~in_test))
+    table = Table(tuple(whole.columns[place] for place in roles.features))
+    group = None if roles.group is None else whole.columns[roles.group]
+    if not options.columns:  # judged without the test rows
+        reasons = reasons_to_leave_out(
+            table.take(slice(n_rows)), Column(label.name, labels[:n_rows])
+        )
+        if group is None and (group := subjects_in(table, reasons)):
+            notes.append(f"Took {group.name!r} as the groups; --group picks others, --drop none.")
+        table, left_out = without(table, reasons)
+        notes += left_out
+    for column in table.columns:
+        column.check()
+    table = Table(tuple(merge_spellings(column, notes) for column in table.columns))
+    groups = None if group is None else _groups(group, notes)
+    rows: np.ndarray | slice = slice(n_rows)
+    if options.max_rows is not None and options.max_rows < n_rows:
+        rows = _stratified_rows(labels[rows], options.max_rows, options.seed)
+        notes.append(f"Took a stratified sample of {options.max_rows:,} of the {n_rows:,} rows.")
+    weights = None if roles.weight is None else _weights(whole.columns[roles.weight], n_rows)[rows]
+
+    def part(rows: np.ndarray | slice) -> tuple[Table, np.ndarray, np.ndarray | None]:
+        return table.take(rows), labels[rows], None if groups is None else groups[rows]
+
+    (features, y, own_groups), held = part(rows), part(in_test) if in_test.any() else None
+    notes += _encoding_notes(features)
+    return Dataset(features, y, label.name, tuple(notes), weights, own_groups, held)
+
+
+def _checked(whole: Table, notes: list[str]) -> Table:
     if not len(whole):
         raise InputError("The file has no data rows.")
     if len(whole.columns) < 2:
@@ -42,116 +98,94 @@ def read_dataset(source: str | os.PathLike[str], options: ReadOptions | None = N
             "The file has one column, but a label and at least one feature are needed. "
             "If it has more, name what separates them with --separator."
         )
-    whole = _without_totals(whole, notes)
-    target, features, weight = _choose_columns(whole, options, last_is_label, notes)
-    table, label = _labelled_rows(features, target, notes)
-    weights = None if weight is None else _weights(weight, ~target.missing)
-    labels = _labels(label, notes)
-    if not options.columns:
-        table, left_out = useful_columns(table, Column(label.name, labels))
-        notes += left_out
-    for column in table.columns:
-        column.check()
-    # Case tells short codes apart, as in the genotypes AA, Aa and aa.
-    table = Table(tuple(_merge_spellings(column, notes, shortest=3) for column in table.columns))
-    if options.max_rows is not None and options.max_rows < len(labels):
-        rows = _stratified_rows(labels, options.max_rows, options.seed)
-        notes.append(f"Took a stratified sample of {len(rows):,} of the {len(labels):,} rows.")
-        table, labels = table.take(rows), labels[rows]
-        weights = None if weights is None else weights[rows]
-    gaps = {c.name: n for c in table.columns if (n := int(np.count_nonzero(c.missing)))}
-    if gaps:
-        notes.append(f"Imputed {counted(sum(gaps.values()), 'missing value')} in {listing(gaps)}.")
-    if categorical := [c.name for c in table.columns if c.categories is not None]:
-        notes.append(f"Encoded the categories of {listing(categorical)}.")
-    return Dataset(table, labels, target.name, tuple(notes), weights)
+    return _without_totals(whole, notes)
 
 
-def _choose_columns(
-    whole: Table, options: ReadOptions, last_is_label: bool, notes: list[str]
-) -> tuple[Column, Table, Column | None]:
-    """The label, the features and the sample weights."""
+def _test_rows(
+    content: Content, path: str | os.PathLike[str] | None, options: ReadOptions, notes: list[str]
+) -> Table | None:
+    if path is None:
+        return content.test
+    try:
+        other = read_source(os.fspath(path), options, notes)
+        table = _checked(other.test or other.table, notes)
+    except InputError as error:
+        raise InputError(f"In the test data: {error}") from error
+    absent = [name for name in content.table.names if other.is_sparse and name not in table.names]
+    return Table((*table.columns, *(Column(name, np.zeros(len(table))) for name in absent)))
+
+
+def _choose_columns(whole: Table, options: ReadOptions, declared: bool, notes: list[str]) -> _Roles:
     names = whole.names
-    dropped = find_indices(options.drop, names, "--drop")
-    weight = []
-    if options.sample_weight is not None:
-        weight = [find_index(options.sample_weight, names, "--sample-weight")]
+    others = {"--drop": find_indices(options.drop, names, "--drop")}
+    for flag, key in ("--sample-weight", options.sample_weight), ("--group", options.group):
+        others[flag] = [] if key is None else [find_index(key, names, flag)]
+    taken = [place for places in others.values() for place in places]
     if options.target is None:
-        target = guess_target(whole, dropped + weight, last_is_label)
+        target = guess_target(whole, taken, declared)
         notes.append(f"Took {names[target]!r} as the label; --target picks another.")
     else:
         target = find_index(options.target, names, "--target")
     wanted = find_indices(options.columns, names, "--columns")
-    for flag, indices in (("--columns", wanted), ("--drop", dropped), ("--sample-weight", weight)):
-        if target in indices:
+    for flag, places in {"--columns": wanted, **others}.items():
+        if target in places:
             raise InputError(f"{names[target]!r} is the label. Take it out of {flag}.")
-    kept = [i for i in wanted or range(len(names)) if i not in (target, *dropped, *weight)]
+    kept = [place for place in wanted or range(len(names)) if place not in (target, *taken)]
     if not kept:
         raise InputError("No feature column is left. Drop fewer columns with --drop.")
-    features = Table(tuple(whole.columns[i] for i in kept))
-    return whole.columns[target], features, whole.columns[weight[0]] if weight else None
+    return _Roles(
+        target, kept, *(next(iter(others[f]), None) for f in ("--sample-weight", "--group"))
+    )
 
 
-def _weights(column: Column, used: np.ndarray) -> np.ndarray:
-    column.check()
-    wrong = used & ~(column.values >= 0) if column.categories is None else used
+def _weights(column: Column, n_rows: int) -> np.ndarray:
+    values = column.values[:n_rows]
+    wrong = (
+        ~(np.isfinite(values) & (values >= 0))
+        if column.categories is None
+        else np.ones(n_rows, bool)
+    )
     if wrong.any():
         raise InputError(
             f"--sample-weight {column.name!r} must hold a number, zero or more, in every row. "
             f"Data row {wrong.argmax() + 1} does not."
         )
-    return column.values[used]
+    return values
 
 
-def _labelled_rows(table: Table, label: Column, notes: list[str]) -> tuple[Table, Column]:
+def _groups(column: Column, notes: list[str]) -> np.ndarray:
+    column = merge_spellings(column.as_written or column, notes)
+    if column.missing.any():
+        raise InputError(
+            f"--group {column.name!r} must name a group in every row, the test rows too. Data row "
+            f"{column.missing.argmax() + 1} has none."
+        )
+    return column.values
+
+
+def _labelled_rows(label: Column, in_test: np.ndarray, notes: list[str]) -> np.ndarray:
     if label.fault:
         cause = label.fault.partition(" Correct")[0]
         raise InputError(f"{cause} It is the label: correct it, or remove the row.")
     missing = label.missing
-    if missing.all():
+    if missing[~in_test].all():
         raise InputError(f"The label column {label.name!r} is empty. Choose another with --target.")
-    if not missing.any():
-        return table, label
-    notes.append(f"Dropped {counted(int(missing.sum()), 'row')} without a label.")
-    return table.take(~missing), label.take(~missing)
+    if in_test.any() and missing[in_test].all():
+        raise InputError(f"The test data has no labels in {label.name!r}, so it can test nothing.")
+    if missing.any():
+        notes.append(f"Dropped {counted(int(missing.sum()), 'row')} without a label.")
+    return ~missing
 
 
-def _labels(column: Column, notes: list[str]) -> np.ndarray:
-    """Numbers as numbers; each word in its commonest spelling."""
-    if column.categories is None:
-        values = column.values
-        whole = np.abs(values).max() < 2**53 and (values == np.floor(values)).all()
-        return values.astype(np.int64) if whole else values
-    names = column.categories
-    declared = text_column(column.name, names)  # ARFF declares numbers as categories
-    if declared.categories is None:
-        return _labels(declared.take(column.values), notes)
-    longest = max(names, key=len)
-    if len(longest) > 200:
-        raise InputError(
-            f"The label {longest[:40]!r}... is too long for a class name. Look for an unclosed "
-            "quote, or choose another column with --target."
-        )
-    return np.array(names)[_merge_spellings(column, notes, shortest=0).values]
-
-
-def _merge_spellings(column: Column, notes: list[str], shortest: int) -> Column:
-    """Give words that differ only in case, spacing or a final period their commonest spelling."""
-    if column.categories is None:
-        return column
-    names = column.categories
-    counts = np.bincount(column.present, minlength=len(names))
-    commonest: dict[str, int] = {}
-    merged = np.append(np.arange(len(names), dtype=np.int32), np.int32(-1))
-    for code in np.argsort(-counts, kind="stable"):
-        key = " ".join(unicodedata.normalize("NFKC", names[code]).casefold().split())
-        if len(key) >= shortest:
-            merged[code] = commonest.setdefault(key.removesuffix(".") or key, code)
-    changes = [f"{names[a]!r} as {names[b]!r}" for a, b in enumerate(merged[:-1]) if a != b]
-    if not changes:
-        return column
-    notes.append(f"Read {', '.join(changes[:4])}{', ...' * (len(changes) > 4)} in {column.name!r}.")
-    return replace(column, values=merged[column.values])
+def _encoding_notes(table: Table) -> Iterator[str]:
+    flags = [column.name for column in table.columns if column.is_flag]
+    gaps = {c.name: int(np.count_nonzero(c.missing)) for c in table.columns if c.name not in flags}
+    if gaps := {name: count for name, count in gaps.items() if count}:
+        yield f"Imputed {counted(sum(gaps.values()), 'missing value')} in {listing(gaps)}."
+    if flags:
+        yield f"Took a blank for the other value in {listing(flags)}."
+    if categorical := [c.name for c in table.columns if c.categories is not None]:
+        yield f"Encoded the categories of {listing(categorical)}."
 
 
 def _without_totals(table: Table, notes: list[str]) -> Table:

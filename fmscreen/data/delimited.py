@@ -4,6 +4,7 @@ import codecs
 import functools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from fmscreen._base.errors import InputError
 from fmscreen._base.wording import counted
 from fmscreen.data.cells import is_missing, looks_numeric, numeric_column, text_column
 from fmscreen.data.engine import connect, literal
+from fmscreen.data.labels import MAX_CLASSES
 from fmscreen.data.layout import SEPARATORS, Layout, find_layout, find_separator, is_blank
 from fmscreen.data.lines import BREAK, Lines, Row, quoted, read_csv
 from fmscreen.data.options import ReadOptions, check_size
@@ -22,12 +24,14 @@ if TYPE_CHECKING:
 
 _HEAD_ROWS = 400
 _HEAD_CHARACTERS = 200_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _GAPS = {"", "NA", "?"}
 
 
 def read_delimited(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
     import duckdb
 
+    options = replace(options, encoding=encoding_of(path, options))
     first = 1 + (options.skip_rows or 0)
     try:
         with connect(scratch) as connection:
@@ -39,9 +43,7 @@ def read_delimited(path: Path, options: ReadOptions, scratch: Path, notes: list[
                 return lines, lines.rows(connection, scratch)
 
             if (opening := "".join(start[:2])).count("\0") > len(opening) / 3:
-                raise InputError(
-                    "The file is not plain text. If it is UTF-16, pass --encoding utf-16."
-                )
+                raise InputError("The file is not plain text. If it is, name its --encoding.")
             present = [one for one in SEPARATORS if any(one in line for line in start)]
             separator = options.separator or find_separator(present, lambda one: head(one)[1])
             lines, rows = head(separator)
@@ -49,7 +51,7 @@ def read_delimited(path: Path, options: ReadOptions, scratch: Path, notes: list[
             layout = _layout(rows, options, notes)
             _check_length(path, layout.width)
             top = layout.first_data_row
-            utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
+            utf8 = codecs.lookup(str(options.encoding)).name in ("utf-8", "utf-8-sig")
             if (
                 separator in ",;|\t"
                 and utf8
@@ -66,11 +68,21 @@ def read_delimited(path: Path, options: ReadOptions, scratch: Path, notes: list[
             return _read_tidied(connection, lines, layout, scratch)
     except UnicodeError:
         raise InputError(
-            f"The file is not {options.encoding} text. Name its encoding with --encoding: cp1252 "
-            "for Excel's CSV, utf-16 for its Unicode text. Compressed files must be unpacked."
+            f"The file is not {options.encoding} text. Name its encoding with --encoding, such as "
+            "cp1251 or gbk. Compressed files must be unpacked."
         ) from None
     except duckdb.Error as error:
         raise InputError(f"The table cannot be read: {str(error).splitlines()[0]}") from None
+
+
+def encoding_of(path: Path, options: ReadOptions) -> str:
+    """The one that was named, or else whichever of Excel's three the file is in."""
+    if options.encoding:
+        return options.encoding
+    from charset_normalizer import from_path
+
+    found = from_path(path, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return getattr(found.best(), "encoding", "utf-8")
 
 
 def read_rows(rows: list[Row], options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
@@ -83,7 +95,7 @@ def read_rows(rows: list[Row], options: ReadOptions, scratch: Path, notes: list[
 
 
 def _text_lines(path: Path, options: ReadOptions) -> Iterator[str]:
-    is_utf8 = codecs.lookup(options.encoding).name == "utf-8"
+    is_utf8 = codecs.lookup(str(options.encoding)).name == "utf-8"
     with path.open(encoding="utf-8-sig" if is_utf8 else options.encoding) as file:
         yield from islice(file, options.skip_rows, None)
 
@@ -132,12 +144,23 @@ def _read_regular(
     connection: "Connection", path: Path, separator: str, layout: Layout, head: list[Row]
 ) -> Table:
     gaps = _GAPS | {cell for row in head for cell in row if is_missing(cell)}
-    options = (
-        f"skip={layout.first_data_row}, decimal_separator={literal(layout.decimal)}, "
-        f"nullstr=[{', '.join(map(literal, sorted(gaps)))}]"
-    )
     numbers = [f"c{i}" if numeric else None for i, numeric in enumerate(layout.numeric)]
-    return _fetch(connection, read_csv(path, layout.numeric, separator, options), layout, numbers)
+
+    def scan(numeric: list[bool], gaps: set[str]) -> str:
+        options = (
+            f"skip={layout.first_data_row}, decimal_separator={literal(layout.decimal)}, "
+            f"nullstr=[{', '.join(map(literal, sorted(gaps)))}]"
+        )
+        return read_csv(path, numeric, separator, options)
+
+    columns = list(_fetch(connection, scan(layout.numeric, gaps), layout, numbers).columns)
+    for place, column in enumerate(columns):
+        if column.categories and len(column.categories) <= MAX_CLASSES and column.missing.any():
+            # It may be the label, where it matters how each gap was spelled.
+            cells = f"SELECT coalesce(c{place}, '') FROM {scan([False] * layout.width, {''})}"
+            (words,) = connection.execute(cells).fetchnumpy().values()
+            columns[place] = text_column(column.name, words.tolist(), layout.decimal)
+    return Table(tuple(columns))
 
 
 def _read_tidied(connection: "Connection", lines: Lines, layout: Layout, scratch: Path) -> Table:

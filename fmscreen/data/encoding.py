@@ -6,13 +6,15 @@ import numpy as np
 
 from fmscreen._base.errors import InputError
 from fmscreen.data.cells import number_text
-from fmscreen.data.selection import MAX_CATEGORIES
-from fmscreen.data.table import Column
+from fmscreen.data.table import MAX_CATEGORIES, Column
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """Gaps take the median or the commonest category; categories become indicators."""
+    """Gaps take the median or the commonest category; categories become indicators.
+
+    In a flag, which has one value and gaps, a gap is the other value.
+    """
 
     name: str
     fill: float | str
@@ -26,6 +28,10 @@ class Encoder:
             return (
                 cls(column.name, 0.0) if column.categories is None else cls(column.name, "", [""])
             )
+        if column.is_flag and column.categories is None:
+            return cls(column.name, float(values[0] == 0))
+        if column.is_flag and column.categories:
+            return cls(column.name, "", [column.categories[values[0]]])
         if column.categories is None:
             middle = [(len(values) - 1) // 2, len(values) // 2]
             low, high = map(float, np.partition(values, middle)[middle])

@@ -70,6 +70,8 @@ def as_labels(y: ArrayLike, n_rows: int) -> np.ndarray:
         labels = np.asarray(y)
     except ValueError:
         raise InputError("y must hold one label a row, but its entries differ in length.") from None
+    if (classes := from_one_hot(labels)) is not labels:
+        labels = np.asarray(y.columns)[classes] if hasattr(y, "columns") else classes
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
@@ -83,6 +85,14 @@ def as_labels(y: ArrayLike, n_rows: int) -> np.ndarray:
     if missing.any():
         raise InputError(f"y is missing, NaN or infinite at row {missing.argmax()}; drop that row.")
     return labels
+
+
+def from_one_hot(labels: np.ndarray) -> np.ndarray:
+    """The place of each row's one 1, if every row is such. Anything else is left as it is."""
+    if labels.ndim != 2 or labels.shape[1] < 2 or labels.dtype.kind not in "biuf":
+        return labels
+    single = (np.count_nonzero(labels, axis=1) == 1) & (labels.sum(axis=1) == 1)
+    return labels.argmax(axis=1) if single.all() else labels
 
 
 def _is_missing(label: Any) -> bool:

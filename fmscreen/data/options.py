@@ -29,7 +29,9 @@ class ReadOptions:
     decimal: str | None = None
     skip_rows: int | None = None
     sheet: str | int | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
+    group: str | int | None = None
+    labels: str | None = None  # "exact": every spelling is a class; "tidy": see the manual
 
     def __post_init__(self) -> None:
         for name in ("columns", "drop"):
@@ -43,13 +45,15 @@ class ReadOptions:
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+        if self.labels not in (None, "exact", "tidy"):
+            raise InputError(f"--labels takes exact or tidy, not {self.labels!r}.")
         for name, least in (("max_rows", 2), ("skip_rows", 0), ("seed", 0)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= least):
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} takes a whole number from {least}, not {value!r}.")
         try:
-            "".encode(self.encoding)
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(
                 f"--encoding {self.encoding!r} is unknown. Try utf-8, cp1252 or utf-16."

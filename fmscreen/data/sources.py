@@ -1,6 +1,7 @@
 """From a path, standard input or a built-in name to a table of all its columns."""
 
 import gzip
+import json
 import re
 import sys
 import tempfile
@@ -8,33 +9,40 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from fmscreen._base.errors import InputError, suggest
-from fmscreen.data.convert import array_column, as_table
-from fmscreen.data.delimited import read_delimited, read_rows
+from fmscreen.data.convert import array_column
+from fmscreen.data.delimited import encoding_of, read_delimited, read_rows
 from fmscreen.data.engine import connect, literal
+from fmscreen.data.matrices import LIBSVM_ROWS, read_libsvm, read_npz
 from fmscreen.data.options import ReadOptions, check_size
 from fmscreen.data.selection import find_index
-from fmscreen.data.table import Table, clean_names, position_names
+from fmscreen.data.table import Table, clean_names
 
 _BUILT_IN = ("breast_cancer", "iris", "wine", "digits", "moons", "circles")
 _SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-Reader = Callable[[Path, ReadOptions, Path, list[str]], Table]
+Reader = Callable[[Path, ReadOptions, Path, list[str]], Table | tuple[Table, Table | None]]
 
 
-def read_source(source: str, options: ReadOptions, notes: list[str]) -> tuple[Table, bool]:
-    """The table, and whether its format has the label in the last column by convention."""
+class Content(NamedTuple):
+    table: Table
+    declares_label: bool = False  # whether its format has the label in the last column
+    test: Table | None = None  # rows that the file itself sets aside
+    is_sparse: bool = False  # whether a column that it lacks is all zeros
+
+
+def read_source(source: str, options: ReadOptions, notes: list[str]) -> Content:
     if source.startswith("sklearn:"):
-        return _built_in(source.removeprefix("sklearn:"), options.seed), True
+        return Content(_built_in(source.removeprefix("sklearn:"), options.seed), True)
     with tempfile.TemporaryDirectory(prefix="fmscreen-") as folder:
         try:
             path = _plain_file(source, Path(folder))
             kind, reader = _reader_for(path)
-            table = reader(path, options, Path(folder), notes)
+            made = reader(path, options, Path(folder), notes)
         except InputError:
             raise
         except OSError as error:
@@ -46,9 +54,11 @@ def read_source(source: str, options: ReadOptions, notes: list[str]) -> tuple[Ta
             raise InputError(
                 f"Cannot read {source!r} as {kind}: {cause}. Save it again, or as CSV."
             ) from error
+    table, test = (made, None) if isinstance(made, Table) else made
     check_size(len(table), len(table.columns))
-    headerless = table.names == position_names(len(table.columns))
-    return table, headerless or kind in ("ARFF", "npz")
+    return Content(
+        table, reader in (_read_arff, read_npz, read_libsvm), test, reader is read_libsvm
+    )
 
 
 def _plain_file(source: str, scratch: Path) -> Path:
@@ -99,13 +109,17 @@ def _reader_for(path: Path) -> tuple[str, Reader]:
         return "Parquet", _read_parquet
     is_zip = start.startswith(b"PK\x03\x04")
     if suffix == ".npz" or (is_zip and b".npy" in start[:300]):
-        return "npz", _read_npz
+        return "npz", read_npz
     if suffix in _SHEETS or (is_zip and suffix != ".zip"):
         return "a workbook", _read_workbook
     if suffix == ".arff" or re.search(rb"(?im)^@relation\s", start):
         return "ARFF", _read_arff
+    if suffix in (".libsvm", ".svm", ".svmlight") or LIBSVM_ROWS.match(start):
+        return "libsvm", read_libsvm
     if suffix in (".json", ".jsonl", ".npy", ".zip", ".tar", ".bz2", ".xz", ".pkl", ".mat"):
-        raise InputError(f"{suffix} files are not read. Give CSV, Parquet, xlsx, ARFF or npz.")
+        raise InputError(
+            f"{suffix} files are not read. Give CSV, Parquet, xlsx, ARFF, npz or libsvm."
+        )
     return "text", read_delimited
 
 
@@ -119,18 +133,24 @@ def _read_parquet(path: Path, options: ReadOptions, scratch: Path, notes: list[s
             for i, kind in enumerate(data.types)
         )
         arrays = data.project(select).fetchnumpy().values()
-        return Table(tuple(map(array_column, clean_names(data.columns), arrays)))
+        saved = f"SELECT value FROM parquet_kv_metadata({literal(path)}) WHERE key = 'pandas'::BLOB"
+        frames = [json.loads(value) for (value,) in connection.sql(saved).fetchall()]
+        index = [name for frame in frames for name in frame.get("index_columns", ())]
+        columns = map(array_column, clean_names(data.columns), arrays)
+        each = zip(columns, data.columns, strict=True)
+        return Table(tuple(replace(column, is_index=name in index) for column, name in each))
 
 
 def _read_workbook(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     check_size(n_bytes=20 * path.stat().st_size)  # sheets are compressed, and are read whole
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    names = book.sheet_names
-    if options.sheet is not None:
-        names = [names[find_index(options.sheet, names, "--sheet", "sheet")]]
+    names = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+    if options.sheet is not None or not names:
+        names = book.sheet_names
+        names = [names[find_index(options.sheet or 0, names, "--sheet", "sheet")]]
     sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     tables = [name for name in names if sheets[name].height > 2 and sheets[name].width > 1]
     filled = tables or [name for name in names if sheets[name].height] or names[:1]
@@ -158,40 +178,21 @@ def _read_workbook(path: Path, options: ReadOptions, scratch: Path, notes: list[
 def _read_arff(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
     import arff
 
+    encoding = encoding_of(path, options)
     try:
-        text = path.read_text(options.encoding).removeprefix("\ufeff")
+        text = path.read_text(encoding).removeprefix("\ufeff")
     except UnicodeError:
-        raise InputError(f"The file is not {options.encoding} text. Set --encoding.") from None
+        raise InputError(f"The file is not {encoding} text. Set --encoding.") from None
     # The library knows no dates, and truncates the values of integer attributes.
-    attribute = r"""(?im)^[ \t]*@attribute\s+('[^']*'|"[^"]*"|\S+)[ \t]+"""
+    attribute = r"""(?im)^[ \t]*@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\S+)[ \t]+"""
     text = re.sub(attribute + r"date\b.*$", r"@attribute \1 string", text)
     text = re.sub(attribute + r"(integer|real|numeric)\b.*$", r"@attribute \1 numeric", text)
     content = arff.loads(text)
     names, kinds = zip(*content["attributes"], strict=True)
     cells = np.array(content["data"], dtype=object).reshape(-1, len(names))
+    names = tuple(re.sub(r"""\\(['"])""", r"\1", name) for name in names)
     nominal = [isinstance(kind, list) for kind in kinds]
     return Table(tuple(map(array_column, clean_names(names), cells.T, nominal)))
-
-
-def _read_npz(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -> Table:
-    """One 2-D array of features, and the 1-D arrays of the same length as further columns."""
-    with np.load(path, allow_pickle=False) as archive:
-        check_size(n_bytes=sum(entry.file_size for entry in archive.zip.infolist()))
-        arrays = {name: archive[name] for name in archive.files}
-    wide = [name for name, array in arrays.items() if array.ndim == 2 and array.shape[1] > 1]
-    matrices = wide or [name for name in arrays if name.lower() == "x"]
-    if len(matrices) == 1:
-        features = arrays.pop(matrices[0])
-        rows = len(features)
-        extra = {n: a.ravel() for n, a in arrays.items() if a.shape in ((rows,), (rows, 1))}
-        if extra or not arrays:
-            check_size(rows, features.size // max(rows, 1))
-            table = as_table(features.reshape(rows, -1))
-            return Table((*table.columns, *map(array_column, extra, extra.values())))
-    raise InputError(
-        "An npz file needs one 2-D array of features and a label for each of its rows, "
-        "as numpy.savez(path, X=X, y=y) writes."
-    )
 
 
 def _built_in(name: str, seed: int) -> Table:

@@ -10,6 +10,8 @@ from fmscreen._base.arrays import Floats, Indices, read_only
 from fmscreen._base.errors import InputError
 from fmscreen._base.public import public
 
+MAX_CATEGORIES = 100
+
 
 @public("fmscreen.data")
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,10 @@ class Column:
     values: np.ndarray
     categories: tuple[str, ...] | None = None
     fault: str | None = None
+    is_index: bool = False  # whether its file declares it an index of the rows
+    as_written: "Column | None" = (
+        None  # the same with words such as NA as categories, if it has any
+    )
 
     @property
     def missing(self) -> np.ndarray:
@@ -33,8 +39,15 @@ class Column:
         missing = self.missing
         return self.values[~missing] if missing.any() else self.values
 
+    @property
+    def is_flag(self) -> bool:
+        """Whether it has one value, and gaps for the rows that lack it, as with yes or blank."""
+        present = self.present
+        return 0 < len(present) < len(self.values) - 1 and bool((present == present[0]).all())
+
     def take(self, rows: ArrayLike | slice) -> "Column":
-        return replace(self, values=self.values[rows])  # type: ignore[index]
+        as_written = self.as_written and self.as_written.take(rows)
+        return replace(self, values=self.values[rows], as_written=as_written)  # type: ignore[index]
 
     def check(self) -> None:
         if self.fault:

@@ -131,8 +131,7 @@ def test_the_digest_follows_values_categories_and_labels(read):
         ("oops,a\n" + "1.5,a\n2.5,b\n" * 4, "--header or --no-header"),
         ("x,label\noops,a\n" + "1.5,a\n2.5,b\n" * 4, "row 1, column 'x'"),
         (CLEAN + BODY * 40 + '1,2,"red,cat\n1,2,red",cat\n1,2,"a,b\n1,2,a,b\n",c', "opens a quote"),
-        (CLEAN.encode("cp1252"), "--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
+        (CLEAN.encode("utf-16-le").replace("é".encode("utf-16-le"), b"e\0"), "--encoding"),
         (CLEAN.replace("label", "kind"), "--target.*Likely: 'kind', 'colour'"),
         ("a\n1\n2\n3\n", "one column"),
         (
@@ -171,6 +170,12 @@ def test_a_gzipped_file_reads_as_the_plain_one(read):
         ("record", np.arange(24, 0, -1) * 10),
         ("subject", np.arange(24) // 2),
         ("Unnamed: 0", RNG.normal(size=24)),
+        ("barks", FRAME.label == "dog"),
+        ("patient", RNG.choice(90000, 24, False)),
+        ("q", np.r_[RNG.choice(9000, 12, False), 20000 + RNG.choice(9000, 12, False)]),
+        ("time", 0.25 + np.arange(24) / 2),
+        ("elapsed", 0.25 + np.arange(24) / 2),
+        ("timestamp", np.cumsum(RNG.exponential(size=24))),
         ("label_code", [7] * 12 + [3] * 12),
         ("className", FRAME.label.str.upper()),
     ],
@@ -184,7 +189,7 @@ def test_a_column_that_gives_the_label_away_is_left_out(read, name, values):
 
 
 def test_a_telling_feature_is_kept(read):
-    sorted_by_it = FRAME.sort_values("mass").assign(barks=FRAME.label == "dog")
+    sorted_by_it = FRAME.sort_values("mass").assign(barks=FRAME.index > 12)
     assert read(sorted_by_it.to_csv(index=False)).table.names == [*FRAME.columns[:3], "barks"]
 
 

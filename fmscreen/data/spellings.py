@@ -1,0 +1,80 @@
+"""Which spellings in a column of words mean the same, and which labels mean that there is none."""
+
+import unicodedata
+from dataclasses import replace
+
+import numpy as np
+
+from fmscreen._base.errors import InputError
+from fmscreen._base.wording import counted, listing
+from fmscreen.data.cells import text_column
+from fmscreen.data.table import Column
+
+SHORTEST_WORD = 3  # case tells shorter codes apart, as in the genotypes AA, Aa and aa
+RARE = 0.1  # a share of the rows up to which a spelling is taken for a slip, or NA for a gap
+_CHOOSE = "Say which with --labels exact or --labels tidy."
+
+
+def with_gaps_decided(label: Column, reading: str | None) -> Column:
+    """The label column with NA and its kin as classes, or as gaps."""
+    written = label.as_written
+    if written is None or reading == "tidy":
+        return label
+    if reading == "exact":
+        return written
+    doubtful = label.missing & ~written.missing
+    words = [(written.categories or ())[code] for code in np.unique(written.values[doubtful])]
+    among_codes = all(name.isupper() and 1 < len(name) < 5 for name in label.categories or ())
+    if doubtful.mean() > RARE or (among_codes and "NA" in words):
+        raise InputError(
+            f"In {counted(int(doubtful.sum()), 'row')} the label is {listing(words)}, which could "
+            f"be a class (exact) or mean that there is no label (tidy). {_CHOOSE}"
+        )
+    return label
+
+
+def labels_of(column: Column, reading: str | None, notes: list[str]) -> np.ndarray:
+    """Numbers as numbers; each word in its commonest spelling, unless the reading is exact."""
+    if column.categories is None:
+        values = column.values
+        whole = np.abs(values).max() < 2**53 and (values == np.floor(values)).all()
+        return values.astype(np.int64) if whole else values
+    names = column.categories
+    declared = text_column(column.name, names)  # ARFF declares numbers as categories
+    if declared.categories is None and not declared.missing.any():
+        return labels_of(declared.take(column.values), reading, notes)
+    longest = max(names, key=len)
+    if len(longest) > 200:
+        raise InputError(
+            f"The label {longest[:40]!r}... is too long for a class name. Look for an unclosed "
+            "quote, or choose another column with --target."
+        )
+    merged = column if reading == "exact" else merge_spellings(column, notes, shortest=0)
+    for code in np.unique(column.values[merged.values != column.values]) if not reading else ():
+        usual = merged.values[np.argmax(column.values == code)]
+        share = np.mean(column.values[merged.values == usual] == code)
+        if len(names[code]) < SHORTEST_WORD and share > RARE and names[code].lower() != "no":
+            raise InputError(
+                f"The labels {names[code]!r} and {names[usual]!r} could be two classes (exact) or "
+                f"one (tidy). {_CHOOSE}"
+            )
+    return np.array(names)[merged.values]
+
+
+def merge_spellings(column: Column, notes: list[str], shortest: int = SHORTEST_WORD) -> Column:
+    """Give words that differ only in case, spacing or a final period their commonest spelling."""
+    if column.categories is None:
+        return column
+    names = column.categories
+    counts = np.bincount(column.present, minlength=len(names))
+    commonest: dict[str, int] = {}
+    merged = np.append(np.arange(len(names), dtype=np.int32), np.int32(-1))
+    for code in np.argsort(-counts, kind="stable"):
+        key = " ".join(unicodedata.normalize("NFKC", names[code]).casefold().split())
+        if len(key) >= shortest:
+            merged[code] = commonest.setdefault(key.removesuffix(".") or key, code)
+    changes = [f"{names[a]!r} as {names[b]!r}" for a, b in enumerate(merged[:-1]) if a != b]
+    if not changes:
+        return column
+    notes.append(f"Read {', '.join(changes[:4])}{', ...' * (len(changes) > 4)} in {column.name!r}.")
+    return replace(column, values=merged[column.values])
