@@ -17,6 +17,7 @@ from sklearn.model_selection import train_test_split
 import fmscreen
 from fmscreen.data import ReadOptions, Table, as_table, read_dataset
 from fmscreen.validation import qsvm
+from fmscreen.validation.tuning import Problem
 
 CONFIRM = 10
 TEST_ROWS = 500
@@ -98,7 +99,7 @@ def compare(maps: Any, table: Table, y: np.ndarray, n_rows: int, seed: int) -> d
         kernel = timed(by_kernel, fmap.kernel, X)
         aligned = timed(by_kernel[:1], qsvm.alignment, kernel, labels)
         _, loss = timed(by_kernel[1:2], qsvm.leave_one_out, kernel, labels, np.ones(len(X)))
-        tuning = timed([EVERY], qsvm.tune, kernel, labels, seed=seed)
+        tuning = timed([EVERY], qsvm.tune, kernel, Problem(labels, np.ones(len(X)), seed=seed))
         for method, score in zip(by_kernel, (aligned, -loss, tuning.accuracy), strict=True):
             scores[method][name] = score
         model = qsvm.fit(kernel, labels, tuning.C)

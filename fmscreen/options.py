@@ -14,6 +14,7 @@ from fmscreen._base.errors import InputError, suggest
 from fmscreen._base.public import public
 from fmscreen._base.specs import require
 from fmscreen.data.labels import Label
+from fmscreen.data.preprocess import PREPARATIONS
 from fmscreen.host.host import Host, Plugins
 from fmscreen.maps.states import DEFAULT_MEMORY
 from fmscreen.search.sampling import Sampler
@@ -56,6 +57,7 @@ class SearchOptions(_Options):
     memory: int = DEFAULT_MEMORY  # bytes
     shots: int | None = None  # for each circuit; without a device, on the built-in simulator
     delta: float = 0.05  # with shots, the chance that the certificate may fail
+    copies: str = "once"  # how a row and its copies count in bounds and splits; or "each"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,6 +70,7 @@ class SearchOptions(_Options):
             raise InputError("`fast` stops at the threshold, so it needs one.")
         in_range = isinstance(delta, float | numbers.Real) and 0 < delta < 1
         require(in_range, "delta", delta, "between 0 and 1")
+        require(self.copies in ("once", "each"), "copies", self.copies, "'once' or 'each'")
         self._require_whole("max_weight", 1)
         self._require_whole("shots", 1)
         self._require_whole("top", 1, optional=False)
@@ -86,6 +89,7 @@ class RankingOptions(_Options):
     preprocess: bool = False  # treat X as a table, and prepare it as the command line does
     qubits: int | None = None
     raw: bool = False
+    prepare: str | None = None  # one of PREPARATIONS; naming one turns `preprocess` on
     holdout: float | None = None  # the fraction of rows to keep aside
     confirm: int | None = None  # how many maps get a QSVM
 
@@ -101,10 +105,22 @@ class RankingOptions(_Options):
             require(whole and confirm >= 0, "confirm", confirm, "a number of maps, such as 10")
             self._set("confirm", int(confirm) or None)
         self._require_whole("qubits", 1)
+        if self.prepare is not None:
+            wanted = f"one of {', '.join(PREPARATIONS)}"
+            require(self.prepare in PREPARATIONS, "prepare", self.prepare, wanted)
+            require(
+                self.prepare == "raw" or not self.raw, "prepare", self.prepare, "'raw' with `raw`"
+            )
+            self._set("preprocess", True)
         if self.qubits or self.raw:
             require(self.preprocess, "preprocess", False, "on for `qubits` or `raw`")
         self._set("preprocess", bool(self.preprocess))
         self._set("raw", bool(self.raw))
+
+    @property
+    def preparation(self) -> str | None:
+        """`prepare`, or what the other options make it."""
+        return self.prepare or ("raw" if self.raw else "auto" if self.preprocess else None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +129,8 @@ class _RankingKeywords(RankingOptions):
 
     resume: str | os.PathLike[str] | None = None  # a file that keeps finished results and paid jobs
     progress: Callable[[Any, int, int], object] | None = None  # of a Result, done and total
+    confirm_progress: Callable[[int, int], object] | None = None  # of the steps done, and all
+    test: tuple[Any, ...] | None = None  # rows to hold out: (X, y), or (X, y, groups)
 
 
 @public()
@@ -123,6 +141,7 @@ class Settings(SearchOptions, _RankingKeywords):
     sampler: str | Sampler = "auto"
     scorer: str | Scorer = "accuracy"
     sample_weight: ArrayLike | None = None
+    groups: ArrayLike | None = None  # equal for rows that belong together
     positive: object = None  # a label or several, to set against the rest
     device: object = None  # a Device, or a framework's sampler, backend or device
     n_jobs: int | None = None
@@ -149,6 +168,10 @@ class Settings(SearchOptions, _RankingKeywords):
         require(usable, "n_jobs", jobs, "a number of threads, or -1 or None for every core")
         wanted = "a function of a result, the number done and the total"
         require(progress is None or callable(progress), "progress", progress, wanted)
+        if self.test is not None:
+            pair = isinstance(self.test, tuple | list) and len(self.test) in (2, 3)
+            require(pair, "test", type(self.test).__name__, "(X, y), or (X, y, groups)")
+            require(not self.holdout, "holdout", self.holdout, "left out where `test` is given")
         if self.device is not None and self.scheduler is not None:
             raise InputError("A device is driven from this machine, so leave `scheduler` out.")
 

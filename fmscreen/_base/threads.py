@@ -65,13 +65,18 @@ def count_jobs(n_jobs: int | None) -> int:
 
 
 def for_each(
-    start_worker: Callable[[], Callable[[T], None]], items: Iterable[T], jobs: int
+    start_worker: Callable[[], Callable[[T], None]],
+    items: Iterable[T],
+    jobs: int,
+    deaf: bool = False,
 ) -> None:
     """Share `items` among `jobs` threads. Each calls `start_worker` once to get its function.
 
     No thread outlives the call, so a later fork is safe. The first error stops all, and is raised.
+    Work that is `deaf` to Ctrl-C, as a solver is, leaves the main thread free to hear it.
     """
-    if jobs <= 1 or not _on_pool(start_worker, items, jobs):
+    pooled = jobs > 1 or (deaf and threading.current_thread() is threading.main_thread())
+    if not (pooled and _on_pool(start_worker, items, max(1, jobs))):
         work = start_worker()
         for item in items:
             checkpoint()

@@ -9,6 +9,7 @@ from fmscreen._base.public import public
 from fmscreen.api.screener import Screener
 from fmscreen.data.convert import TableLike
 from fmscreen.data.labels import as_labels, tasks_of
+from fmscreen.data.units import as_groups, units_of
 from fmscreen.host.host import host_for
 from fmscreen.options import Settings
 from fmscreen.results.estimates import Estimates
@@ -39,7 +40,11 @@ def min_accuracy(
     host = host_for(settings.plugins, settings.host)
     setup, candidate = SearchSetup.of(settings, host), candidate_of(fmap, host)
     made, rows = candidate.require_map(), as_rows(X)
-    tasks = tasks_of(as_labels(y, len(rows)), settings.sample_weight, settings.positive)
+    labels = as_labels(y, len(rows))
+    tasks = tasks_of(labels, settings.sample_weight, settings.positive)
+    groups = None if settings.groups is None else as_groups(settings.groups, len(rows))
+    if (units := units_of(rows, labels, groups, settings.copies == "once")) is not None:
+        tasks = [task.with_units(units, groups is not None) for task in tasks]
     with setup.spending(settings.resume) as setup:
         runner = Runner(tasks, setup, settings.n_jobs, settings.scheduler)
         return runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))

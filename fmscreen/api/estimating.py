@@ -28,7 +28,9 @@ def _estimate(candidate: Candidate, data: SplitData, setup: SearchSetup) -> Esti
     name, tasks = candidate.name, data.train.tasks
     try:
         fmap = candidate.require_map()
-        source, searches = plan(fmap, data.features.for_map(fmap), tasks, setup)
+        source, searches = plan(
+            fmap, data.features.for_map(fmap, prepare=data.features.ways_for(fmap)[0]), tasks, setup
+        )
         assert isinstance(source, MeasuredSource)
         first = _first_request(source, searches[0], tasks[0], setup.scorer)
     except Exception as error:

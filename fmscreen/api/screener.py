@@ -1,5 +1,6 @@
 """Rows that are prepared once, on which any number of maps are scored or ranked."""
 
+import contextlib
 import threading
 from copy import deepcopy
 from dataclasses import replace
@@ -10,21 +11,26 @@ from numpy.typing import ArrayLike
 
 from fmscreen._base.errors import PluginError
 from fmscreen._base.public import public
+from fmscreen._base.resume_file import ResumeFile
 from fmscreen.data.convert import TableLike
 from fmscreen.host.host import host_for
 from fmscreen.options import RankingOptions, SavedOptions, SearchOptions, Settings
 from fmscreen.results.context import Preprocessing, Training
 from fmscreen.results.estimates import Estimates
+from fmscreen.results.luck import kept_among
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Baseline, Result
+from fmscreen.results.verdicts import is_vacuous
 from fmscreen.run.candidates import Candidate, candidate_of, candidates_of
-from fmscreen.run.evaluation import ReadyCandidate
+from fmscreen.run.evaluation import ReadyCandidate, failure
 from fmscreen.run.execution import Runner
+from fmscreen.run.preparations import Finished, run_prepared
 from fmscreen.run.search_setup import SearchSetup
 from fmscreen.run.split_data import SplitData
 from fmscreen.validation.baselines import simple_baselines
 from fmscreen.validation.conclusions import conclusions
 from fmscreen.validation.holdout import with_holdouts
+from fmscreen.validation.learning import has_learned
 
 
 @public()
@@ -42,12 +48,30 @@ class Screener:
 
     def score(self, fmap: object) -> Result:
         """One map's result on the training rows. It raises where `rank` would record an error."""
-        candidate = candidate_of(fmap, self._host)
-        made = candidate.require_map()
-        rows = self._data.features.for_map(made)
-        ready = ReadyCandidate(candidate.name, made, rows, candidate.origin)
+        candidate, features = candidate_of(fmap, self._host), self._data.features
+        made, errors, results = (
+            candidate.require_map(),
+            dict[str | None, Exception](),
+            list[Result](),
+        )
+
+        def run(due: list[Candidate], finished: Finished) -> None:
+            try:
+                rows = features.for_map(made, prepare=due[0].prepare)
+                result = runner.run_one(
+                    ReadyCandidate(candidate.name, made, rows, candidate.origin)
+                )
+            except Exception as error:
+                result = failure(candidate.name, made, error)
+                errors.setdefault(result.error, error)
+            finished(result)
+
         with self._setup.spending(self.settings.resume) as setup:
-            return self._runner(setup).run_one(ready)
+            runner = self._runner(setup)
+            run_prepared([candidate], features, run, runner.tasks, setup, results.append)
+            if results[0].error:
+                raise errors[results[0].error]
+        return results[0]
 
     def rank(self, maps: object = None) -> Ranking:
         """What `screen` gives for these maps."""
@@ -57,16 +81,7 @@ class Screener:
             results = self._results(candidates, self._runner(setup))
             if data.held:
                 results = with_holdouts(results, data, setup, settings.n_jobs)
-        baselines = list(self._simple_baselines)
         preprocessing = self._preprocessing(results) if settings.preprocess else []
-        notes = data.notes + [_describe(one, len(preprocessing)) for one in preprocessing]
-        if settings.confirm:
-            from fmscreen.validation.confirmation import Confirmer
-
-            confirmer = Confirmer(data, settings, setup.scorer.balanced, settings.n_jobs)
-            results = confirmer.confirm(results, settings.confirm)
-            baselines += confirmer.classical()
-            notes += confirmer.caveats(setup.measured) + confirmer.notes
         training = Training(data.train.X, data.train.tasks, setup.scorer)
         ranking = Ranking(
             results,
@@ -74,12 +89,13 @@ class Screener:
             self._saved_options(candidates),
             data.split,
             preprocessing,
-            baselines,
-            notes,
-            balanced_svms=bool(settings.confirm) and setup.scorer.balanced,
+            list(self._simple_baselines),
+            data.notes + [_describe(one, len(preprocessing)) for one in preprocessing],
             training=training,
         )
-        return replace(ranking, notes=notes + conclusions(ranking, training))
+        if settings.confirm:
+            ranking = self._confirmed(ranking, settings.confirm)
+        return replace(ranking, notes=ranking.notes + conclusions(ranking, training))
 
     def dry_run(self, maps: object = None) -> Estimates:
         """The circuits, shots and epsilon that `rank` would take."""
@@ -94,6 +110,34 @@ class Screener:
         except PluginError:  # each candidate reports a broken scorer
             return []
 
+    def _confirmed(self, ranking: Ranking, count: int) -> Ranking:
+        from fmscreen.validation.confirmation import Confirmer
+        from fmscreen.validation.sample import Sample
+        from fmscreen.validation.steps import Steps
+
+        settings, scorer = self.settings, self._setup.scorer
+        judge = None if scorer.is_accuracy else scorer
+        sample = Sample(self._data, settings.random_state, settings.memory, scorer.balanced, judge)
+        confirmer = Confirmer(sample, steps := Steps(settings.confirm_progress), settings.n_jobs)
+        with contextlib.ExitStack() as stack:
+            if settings.resume is not None:
+                steps.keep_in(
+                    stack.enter_context(contextlib.closing(ResumeFile(settings.resume))),
+                    sample,
+                    scorer,
+                )
+            results = confirmer.confirm(ranking.results, count, settings.threshold is not None)
+            baselines = ranking.baselines + confirmer.classical()
+        notes = ranking.notes + confirmer.caveats(results, self._setup.measured)
+        ranking = replace(
+            ranking,
+            results=results,
+            baselines=baselines,
+            notes=notes,
+            balanced_svms=scorer.balanced,
+        )
+        return replace(ranking, learned=has_learned(ranking))
+
     def _runner(self, setup: SearchSetup) -> Runner:
         return Runner(self._data.train.tasks, setup, self.settings.n_jobs, self.settings.scheduler)
 
@@ -101,19 +145,31 @@ class Screener:
         results: list[Result] = []
         lock, progress = threading.Lock(), self.settings.progress
 
+        tasks, scorer = runner.tasks, runner.setup.scorer
+        try:
+            vacuous = is_vacuous(self.settings.threshold, scorer, tasks)
+        except PluginError:  # each candidate reports a broken scorer
+            vacuous = False
+
         def finished(result: Result) -> None:
+            if vacuous:
+                result = kept_among(result, len(candidates), tasks, scorer)
             with lock:
                 results.append(result)
                 if progress:
                     progress(result, len(results), len(candidates))
 
-        # A device's results are not stored. They follow again from its jobs, which are.
-        if (path := self.settings.resume) is None or runner.setup.device:
-            runner.run_all(candidates, self._data.features, finished)
-        else:
-            from fmscreen.run.resume import run_resumable
+        def run(due: list[Candidate], each: Finished) -> None:
+            # A device's results are not stored. They follow again from its jobs, which are.
+            if (path := self.settings.resume) is None or runner.setup.device:
+                runner.run_all(due, features, each)
+            else:
+                from fmscreen.run.resume import run_resumable
 
-            run_resumable(path, candidates, self._data.features, runner, finished)
+                run_resumable(path, due, features, runner, each)
+
+        features = self._data.features
+        run_prepared(candidates, features, run, runner.tasks, runner.setup, finished)
         return sorted(results, key=lambda result: result.order)
 
     def _preprocessing(self, results: list[Result]) -> list[Preprocessing]:
@@ -121,7 +177,7 @@ class Screener:
         served: dict[str, Preprocessing] = {}
         for result in sorted(results, key=lambda result: result.name):
             if result.feature_map is not None and result.verdict != "error":
-                fitted = self._data.features.preprocessor_for(result.feature_map)
+                fitted = self._data.features.preprocessor_for(result.feature_map, result.prepare)
                 if (description := fitted.describe()) not in served:
                     served[description] = Preprocessing(description, [], fitted)
                 served[description].maps.append(result.name)
@@ -132,7 +188,7 @@ class Screener:
         specs = {name: fmap.spec if fmap else None for name, fmap, *_ in candidates}
         return SavedOptions(
             **vars(settings.only(SearchOptions)),
-            **vars(settings.only(RankingOptions)),
+            **vars(replace(settings.only(RankingOptions), prepare=settings.preparation)),
             maps={name: specs[name] for name in sorted(specs)},
             sampler=self._setup.sampler.name,
             scorer=self._setup.scorer.name,

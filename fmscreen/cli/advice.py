@@ -24,7 +24,7 @@ _NOT_REPEATED = ("jobs", "format", "output", "report", "resume", "top", "show_al
 def next_step(ctx: click.Context, ranking: Ranking, saved: str | None) -> list[str]:
     """`saved` is the JSON file that holds the ranking, if one does."""
     params, best = ctx.params, ranking.recommended or ranking[0]
-    if best.verdict == "error":
+    if best.verdict == "error" or (ranking.best_confirmed and not ranking.learned):
         return []
     if params["device"] is None:  # another run on a device would spend its shots again
         if not ranking.kept and params["threshold"] is not None:
@@ -58,7 +58,9 @@ def _export(ctx: click.Context, best: Result, saved: str | None) -> list[Words]:
         ["fmscreen", "export"],
         [best.spec],
         [_argument(ctx.params["data"])],
-        *_flags(ctx, names),
+        *_flags(ctx, names - {"prepare"}),
+        *[["--prepare", best.prepare]]
+        * (best.prepare != "pca" or best.choices > 1 or bool(ctx.params["prepare"])),
     ]
 
 

@@ -79,7 +79,7 @@ def _locate(key: str, text: str, folder: str) -> str:
     """A relative path starts from the file's own folder."""
     from fmscreen.run.candidates import is_file
 
-    if key in ("data", "output", "report", "resume", "plugin"):
+    if key in ("data", "test", "output", "report", "resume", "plugin"):
         is_path = text != "-" and not text.startswith("sklearn:")
     else:
         is_path = key in ("map", "device") and is_file(text)

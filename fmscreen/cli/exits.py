@@ -18,6 +18,7 @@ from fmscreen._base.wording import printable
 from fmscreen.cli.terminal import note
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+GRACE_SECONDS = 0.6  # for an interrupted command to end by itself
 
 
 class Refusal(click.ClickException):
@@ -73,6 +74,32 @@ def _interrupts_unmasked() -> Iterator[None]:
             if interrupted.is_set():
                 raise KeyboardInterrupt from error
             raise
+
+
+@contextlib.contextmanager
+def deadline_after_interrupt() -> Iterator[None]:
+    """End the process soon after Ctrl-C, even if a library is deep in code that cannot hear it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    (heard, told), over = os.pipe(), threading.Event()
+    os.set_blocking(told, False)
+
+    def watch() -> None:
+        with open(heard, "rb", buffering=0) as signals:
+            while number := signals.read(1):
+                if number[0] == signal.SIGINT and not over.wait(GRACE_SECONDS):
+                    note("Interrupted.")
+                    os._exit(INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
+    previous = signal.set_wakeup_fd(told, warn_on_full_buffer=False)
+    try:
+        yield
+    finally:
+        over.set()
+        signal.set_wakeup_fd(previous)
+        os.close(told)
 
 
 class _NoteHandler(logging.Handler):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fmscreen._base.errors import InputError, suggest
+from fmscreen.cli.exits import deadline_after_interrupt
 from fmscreen.cli.options import (
     COUNT,
     FILE,
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
         *extending(),
     ],
 )
+@deadline_after_interrupt()
 def export(**params: Any) -> None:
     """Write a map for Qiskit, PennyLane or Cirq.
 
@@ -93,7 +95,10 @@ def _is_result(source: str) -> bool:
 
 
 def _from_spec(params: Params, host: "Host") -> "Chosen":
+    from fmscreen.api.screener import Screener
     from fmscreen.cli import inputs
+    from fmscreen.data.labels import encode_labels
+    from fmscreen.options import Settings
     from fmscreen.run.candidates import feature_map
     from fmscreen.run.features import Features
 
@@ -105,8 +110,14 @@ def _from_spec(params: Params, host: "Host") -> "Chosen":
         if width is None:
             raise InputError("Give DATA, or the number of features with --features N.")
         return fmap, width, None
-    table = inputs.read_data(params["data"], inputs.read_options(params)).table
-    preprocessor = Features(table, params["qubits"], params["raw"]).preprocessor_for(fmap)
+    data = inputs.read_data(params["data"], inputs.read_options(params))
+    options = inputs.given(params, "qubits", "raw", "prepare") | {"preprocess": True}
+    settings, codes = Settings.of(options), encode_labels(data.labels)[1]
+    features = Features(data.table, settings.qubits, settings.preparation, codes)
+    way, *others = features.ways_for(fmap)
+    if others:  # whichever scores best, as in a ranking
+        way = Screener(data.table, data.labels, host=host, **options).score(fmap).prepare
+    preprocessor = features.preprocessor_for(fmap, way)
     note(f"Preprocessing: {preprocessor.describe()}.")
     return fmap, params["features"], preprocessor
 
@@ -116,13 +127,14 @@ def _from_result(params: Params, host: "Host") -> "Chosen":
     from fmscreen.results.ranking import Ranking
     from fmscreen.run.candidates import feature_map, is_file
 
-    if any(params[key] for key in ("data", "features", "qubits", "raw")):
+    if any(params[key] for key in ("data", "features", "qubits", "raw", "prepare")):
         raise InputError(
-            "A result holds its own preprocessing. Leave out DATA, --features, --qubits and --raw."
+            "A result holds its own preprocessing. Leave out DATA, --features, --qubits, --raw "
+            "and --prepare."
         )
     ranking = Ranking.from_dict(inputs.read_result(params["source"]))
     by_name = {result.name: result for result in ranking}
-    name = params["name"] or (ranking.recommended or ranking[0]).name
+    name = params["name"] or (ranking.best_confirmed or ranking[0]).name
     if name not in by_name:
         raise InputError(f"The result has no map {name!r}. {suggest(name, by_name)}")
     result = by_name[name]

@@ -14,7 +14,7 @@ from fmscreen.cli.options import Params
 from fmscreen.cli.terminal import note, status
 from fmscreen.data import Dataset, ReadOptions, read_dataset
 from fmscreen.host.scripts import run_script
-from fmscreen.results.ranking import parse_json
+from fmscreen.results.ranking import Ranking, parse_json
 from fmscreen.run.candidates import is_file
 
 
@@ -29,9 +29,19 @@ def read_options(params: Params, saved: ReadOptions | None = None) -> ReadOption
     return dataclasses.replace(saved or ReadOptions(), **flags)
 
 
-def read_data(source: str, options: ReadOptions) -> Dataset:
+def as_it_was_read(ranking: Ranking) -> ReadOptions | None:
+    """The first revision guessed by other rules, so what it found is named here."""
+    data = ranking.data
+    if data.read is None or ranking.revision > 1:
+        return data.read
+    return dataclasses.replace(
+        data.read, target=data.target, columns=tuple(data.features), labels="tidy"
+    )
+
+
+def read_data(source: str, options: ReadOptions, test: str | None = None) -> Dataset:
     status("Reading the data...")
-    dataset = read_dataset(source, options)
+    dataset = read_dataset(source, options, test)
     for line in dataset.notes:
         note(line)
     return dataset

@@ -135,6 +135,7 @@ def preparing() -> list[click.Parameter]:
         "Preparing the features",
         option("--qubits", "N", "Reduce the features to N by PCA.  [default: 8]", type=COUNT),
         option("--raw", None, "Pass the features as they are: no scaling, no PCA."),
+        option("--prepare", "NAME", "pca, robust, select, unit or raw.  [default: auto]"),
     )
 
 

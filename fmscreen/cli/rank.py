@@ -1,10 +1,12 @@
 """`fmscreen rank`: its options. The work is in `ranking_run`, which loads only when it runs."""
 
+import contextlib
 from typing import Any
 
 import click
 
 from fmscreen.cli.config import load_config
+from fmscreen.cli.exits import deadline_after_interrupt
 from fmscreen.cli.options import (
     COUNT,
     FILE,
@@ -60,6 +62,8 @@ _SCREENING = section(
     option("--fast", None, "Stop each search once it reaches --threshold."),
     option("--positive", "LABEL", "Set this class against the rest. Repeatable.", multiple=True),
     option("--holdout", "FRACTION", "Test each certificate on rows kept aside.", type=SHARE),
+    option("--test", "FILE", "Test on the rows of this file instead.", type=FILE),
+    option("--copies", "once|each", "How repeated rows count in bounds.  [default: once]"),
     option("--confirm", "K", "Train a QSVM on the K best maps, and name one.", type=COUNT),
     option("--seed", "S", "For sampling, splits and shots.", type=click.IntRange(0), default=0),
 )
@@ -126,7 +130,9 @@ def rank(ctx: click.Context, **_: Any) -> None:
     DATA is a CSV, TSV, Parquet, xlsx, ARFF, npz or libsvm file, - for standard input, or a bundled
     set such as sklearn:breast_cancer.
     """
-    with importing():
-        from fmscreen.cli.ranking_run import run
+    # A device's job must be cancelled first, however long that takes.
+    with contextlib.nullcontext() if ctx.params["device"] else deadline_after_interrupt():
+        with importing():
+            from fmscreen.cli.ranking_run import run
 
-    ctx.exit(run(ctx))
+        ctx.exit(run(ctx))

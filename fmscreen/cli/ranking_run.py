@@ -15,7 +15,7 @@ from fmscreen.api import calls
 from fmscreen.cli import advice, files, formats, grids, inputs, table, timing
 from fmscreen.cli.exits import FAILED
 from fmscreen.cli.options import TOP, Params, make_host
-from fmscreen.cli.progress import Bar
+from fmscreen.cli.progress import CONFIRMING, Bar
 from fmscreen.cli.terminal import note, show, working
 from fmscreen.data.cells import number_text, to_number
 from fmscreen.host.host import Host
@@ -25,7 +25,7 @@ from fmscreen.results.ranking import Ranking
 from fmscreen.run.candidates import candidates_of
 from fmscreen.run.search_setup import SearchSetup
 
-_OTHER_MEANING = ("top", "sample_weight", "device")  # as a flag than as a setting
+_OTHER_MEANING = ("top", "sample_weight", "device", "test")  # as a flag than as a setting
 
 
 def run(ctx: click.Context) -> int:
@@ -42,16 +42,23 @@ def run(ctx: click.Context) -> int:
         if params["catalogue"] or not specs:
             specs = list(dict.fromkeys([*specs, *host.default_catalogue()]))
         candidates = candidates_of(specs, host)
-        dataset = inputs.read_data(params["data"], read)
+        dataset = inputs.read_data(params["data"], read, params["test"])
         if params["positive"] and dataset.labels.dtype.kind in "if":
             options["positive"] = tuple(map(_as_in_data, params["positive"]))
-        options["sample_weight"] = dataset.weights
+        options |= {"sample_weight": dataset.weights, "groups": dataset.groups}
+        if not params["holdout"]:
+            options["test"] = dataset.test
         arguments = candidates, dataset.table, dataset.labels
         if params["dry_run"]:
             estimates = calls.dry_run(*arguments, **options)
         else:
             timing.announce(candidates, dataset, Settings.of(options), setup)
-            ranking = calls.screen(*arguments, progress=Bar(len(candidates)), **options)
+            ranking = calls.screen(
+                *arguments,
+                progress=Bar(len(candidates)),
+                confirm_progress=Bar(0, CONFIRMING).show,
+                **options,
+            )
     if params["dry_run"]:
         return _write_estimates(estimates, form)
     _refuse_if_none_could_run(ranking)
@@ -67,8 +74,10 @@ def run(ctx: click.Context) -> int:
 
 
 def _check(params: Params, output: str | None, specs: list[str]) -> None:
-    if params["raw"] and params["qubits"]:
+    if (params["raw"] or params["prepare"] == "raw") and params["qubits"]:
         raise InputError("--raw passes every feature on, so --qubits would do nothing. Drop one.")
+    if params["test"] and params["holdout"]:
+        raise InputError("--test gives the rows to test on, so --holdout is not needed. Drop one.")
     if params["fast"] and params["threshold"] is None:
         raise InputError("--fast stops at the threshold, so it needs --threshold.")
     for name in ("dry_run", "delta"):
@@ -80,6 +89,7 @@ def _check(params: Params, output: str | None, specs: list[str]) -> None:
         [
             source,
             params["config"],
+            params["test"],
             *params["plugin"],
             *map(inputs.path_in, [*specs, params["device"]]),
         ],

@@ -13,11 +13,11 @@ from fmscreen.results.records import Result
 GAP = "  "
 MOST_ERRORS = 5
 _CONFIRMATION = {
-    "QSVM": "accuracy",
+    "QSVM": "objective",
     "+/-": "std",
     "ridge": "ridge",
     "alignment": "alignment",
-    "held-out": "holdout_accuracy",
+    "held-out": "holdout_objective",
 }
 COLOURS = {"keep": "green", "unproven": "yellow", "error": "red"}
 
@@ -36,8 +36,9 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
     blocks = [
         _heading(ranking),
         _rows(shown, columns, worst_pairs=True) + _rest(hidden) if shown else [],
+        _baselines(ranking, cross_validated=False),
         _confirmed(scored),
-        _baselines(ranking),
+        _baselines(ranking, cross_validated=True),
         _errors([result for result in ranking if result.verdict == "error"], top is None),
         _closing(ranking, [result for _, result in shown]),
     ]
@@ -48,6 +49,10 @@ def _heading(ranking: Ranking) -> list[str]:
     data, threshold = ranking.data, ranking.options.threshold
     sizes = counted(data.rows, "row"), counted(len(data.features), "feature")
     goal = "their chance level" if threshold is None else f"the threshold {threshold:g}"
+    if threshold is not None and any(
+        r.verdict == "unproven" and (r.score or 0) >= threshold for r in ranking
+    ):
+        goal += " and chance"
     target = "" if data.target is None else f" of {data.target!r}"
     return [
         *wrap(f"{', '.join(sizes)}, {len(data.classes)} classes{target}."),
@@ -65,8 +70,12 @@ def _columns(results: list[Result]) -> list[TableColumn]:
         TableColumn("search", _search),
     ]
     if any(result.holdout for result in results):
+        if columns[0].title == "score":
+            columns += [_figure("held score", "holdout", "score")]
         columns += [_figure("held-out", "holdout", "accuracy")]
         columns += [_figure("bound", "holdout", "lower_bound")]
+    if len({result.prepare for result in results}) > 1:
+        columns.append(TableColumn("prepare", lambda r: r.prepare or "-"))
     return [*columns, TableColumn("axis", lambda r: r.certificate.axis if r.certificate else "-")]
 
 
@@ -153,12 +162,16 @@ def _confirmed(scored: list[Result]) -> list[str]:
     return ["Confirmed with a cross-validated QSVM:", *_rows(trained, columns)]
 
 
-def _baselines(ranking: Ranking) -> list[str]:
-    if not ranking.baselines:
+def _baselines(ranking: Ranking, cross_validated: bool) -> list[str]:
+    """Each kind stands below the figures that measure the same thing."""
+    baselines = [one for one in ranking.baselines if one.cross_validated == cross_validated]
+    if not baselines:
         return []
-    scores = aligned([(b.name, _number(b.score)) for b in ranking.baselines], ["left", "left"])
-    lines = ["Baselines on the same rows:"]
-    for one, start in zip(ranking.baselines, scores, strict=True):
+    scores = aligned([(b.name, _number(b.score)) for b in baselines], ["left", "left"])
+    paired = any(len(result.pairs) > 1 for result in ranking)
+    basis = "folds" if cross_validated else "rows, pair by pair" if paired else "rows"
+    lines = [f"Baselines on the same {basis}:"]
+    for one, start in zip(baselines, scores, strict=True):
         held = [] if one.holdout_score is None else [f"held-out {one.holdout_score:.4f}"]
         remarks = [*held, *["cross-validated"] * one.cross_validated, *filter(None, [one.detail])]
         lines += wrap(", ".join(remarks), f"{GAP}{start}{GAP}") or [f"{GAP}{start}"]

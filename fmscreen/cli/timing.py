@@ -44,11 +44,13 @@ def _estimate(
 ) -> tuple[float, bool] | None:
     """A rough wall time for a large run, from sizes alone, and whether a search is partial."""
     maps, n_rows = [one.feature_map for one in candidates if one.feature_map], len(table)
-    qubits, raw = settings.qubits, settings.raw
+    qubits, raw = settings.qubits, settings.preparation == "raw"
     width = len(table.columns) if raw else min(len(table.columns), qubits or DEFAULT_QUBITS)
     if n_rows < LARGE_ROWS and len(maps) * n_rows * 4 ** min(width, 40) < LARGE_VALUES:
         return None
-    features = Features(table.take(slice(None, None, max(1, n_rows // 1000))), qubits, raw)
+    features = Features(
+        table.take(slice(None, None, max(1, n_rows // 1000))), qubits, "raw" if raw else "pca"
+    )
     costs, partial = [], False
     for fmap in maps[:: max(1, len(maps) // 4)]:
         try:

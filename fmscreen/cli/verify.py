@@ -7,7 +7,7 @@ import click
 
 from fmscreen._base.wording import printable, wrap
 from fmscreen.cli import grids
-from fmscreen.cli.exits import FAILED
+from fmscreen.cli.exits import FAILED, deadline_after_interrupt
 from fmscreen.cli.options import (
     FILE,
     Command,
@@ -42,6 +42,7 @@ COLOURS = {"verified": "green", "failed": "red", "unverified": "yellow"}
                 type=FILE,
             ),
             *binding(),
+            option("--test", "FILE", "The file of test rows that the run used.", type=FILE),
             option("--all show_all", None, "List the maps that pass as well."),
         ),
         *reading(),
@@ -49,6 +50,7 @@ COLOURS = {"verified": "green", "failed": "red", "unverified": "yellow"}
     ],
 )
 @click.pass_context
+@deadline_after_interrupt()
 def verify(ctx: click.Context, **params: Any) -> None:
     """Recount every certificate of a saved result on DATA.
 
@@ -61,14 +63,22 @@ def verify(ctx: click.Context, **params: Any) -> None:
         from fmscreen.validation import verification
 
     saved = inputs.read_result(params["result"])
-    read = inputs.read_options(params, Ranking.from_dict(saved).data.read)
+    ranking = Ranking.from_dict(saved)
+    read = inputs.read_options(params, inputs.as_it_was_read(ranking))
     maps = inputs.bind_files(grids.expand(params["maps"]), params)
     with working():
         host = make_host(params["plugin"], params["no_plugins"])
-        dataset = inputs.read_data(params["data"], read)
+        dataset = inputs.read_data(params["data"], read, params["test"])
         status("Recounting...")
         findings = verification.verify(
-            saved, dataset.table, dataset.labels, maps, sample_weight=dataset.weights, host=host
+            saved,
+            dataset.table,
+            dataset.labels,
+            maps,
+            sample_weight=dataset.weights,
+            groups=dataset.groups,
+            test=None if ranking.options.holdout else dataset.test,
+            host=host,
         )
     show("".join(f"{line}\n" for line in _lines(findings, params["show_all"])))
     ctx.exit(0 if findings.ok else FAILED)

@@ -36,3 +36,9 @@ def rows_digest(X: Floats | Table, classes: list[object], codes: Indices) -> str
 
 def weights_digest(weights: Floats) -> str:
     return hashlib.sha256((weights + 0.0).astype("<f8").data).hexdigest()
+
+
+def groups_digest(groups: np.ndarray) -> str:
+    """Of which rows share a group. The groups' names play no part."""
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+    return hashlib.sha256(first[codes].astype("<i8").data).hexdigest()

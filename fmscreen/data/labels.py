@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from fmscreen._base.arrays import Flags, Floats, Indices, read_only
 from fmscreen._base.errors import InputError, suggest
 from fmscreen._base.public import public
+from fmscreen.data.units import compact
 
 MAX_CLASSES = 30
 
@@ -28,18 +29,26 @@ class Task:
     weights: Floats  # sample weights; in a pair of a multiclass problem, balanced between classes
     classes: tuple[object, object] = (False, True)  # the negative and the positive label
     rows: Indices | None = None  # which rows of X take part; None for all
+    units: Indices | None = None  # equal for rows that are not independent; None if all are
+    grouped: bool = False  # whether a unit's rows may differ, and are not only copies
 
     def __post_init__(self) -> None:
-        for name in ("positive", "weights", "rows"):  # every candidate's scorer is given them
+        # Every candidate's scorer is given them.
+        for name in "positive", "weights", "rows", "units":
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, read_only(np.asarray(array)))
 
     def __reduce__(self) -> tuple[type["Task"], tuple[object, ...]]:
-        return Task, (self.positive, self.weights, self.classes, self.rows)
+        return Task, tuple(getattr(self, field.name) for field in fields(self))
 
     def own(self, values: Floats) -> Floats:
         """The task's own rows of values whose last dimension runs over all the rows."""
         return values if self.rows is None else values[..., self.rows]
+
+    def with_units(self, units: Indices | None, grouped: bool) -> "Task":
+        """Given the unit of each row of X."""
+        own = compact(units if units is None or self.rows is None else units[self.rows])
+        return self if own is None else replace(self, units=own, grouped=grouped)
 
     @cached_property
     def even(self) -> bool:
@@ -122,7 +131,7 @@ def tasks_of(
 ) -> list[Task]:
     """One task for two classes, or for `positive` against the rest; otherwise one for each pair."""
     classes, codes = encode_labels(labels)
-    weights = _as_weights(sample_weight, len(labels))
+    weights = as_weights(sample_weight, len(labels))
     if len(classes) < 2:
         raise InputError(f"y has only one class, {classes[0]!r}; screening needs two.")
     if len(classes) > 2:
@@ -152,7 +161,7 @@ def tasks_of(
     return [Task(t.positive, t.balanced_weights(), t.classes, t.rows) for t in tasks]
 
 
-def _as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
     try:

@@ -1,6 +1,6 @@
 """From a table to angles: impute, encode, standardise, reduce by PCA, map to [0, pi]."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,14 +8,18 @@ import numpy as np
 from fmscreen._base.errors import InputError, TooLargeError
 from fmscreen._base.plain import Json, from_plain, to_plain
 from fmscreen._base.public import public
+from fmscreen._base.specs import require
 from fmscreen._base.wording import counted, listing
 from fmscreen.data.convert import TableLike, as_table
 from fmscreen.data.encoding import Encoder
 from fmscreen.data.options import MAX_CELLS
-from fmscreen.data.table import Column, Table, position_names
+from fmscreen.data.table import Column, Table, position_names, spread_rows
 
 MAX_PCA_SIDE = 5_000
+PREPARATIONS = ("auto", "pca", "robust", "select", "unit", "raw")
 
+_KNOTS = 33  # quantiles of a feature, between which its ranks are interpolated
+_RANKED_ROWS, _RANKED_CELLS = 20_000, 20_000_000  # of the sample that gives them
 _BLOCK_CELLS = 1 << 20
 _NOISE = 1e-11  # variance, relative to the largest, under which a direction is rounding error
 _STEPS = ("unit", "mean", "weight", "components", "low", "span")
@@ -27,7 +31,8 @@ class Preprocessor:
     """A transformation learnt from some rows, to apply to those and to any others.
 
     With x the encoded row: z = (x / unit - mean) * weight, p = components @ z where there are
-    components, and the result is (p - low) / span * pi. `steps` is empty if `raw`.
+    components, and the result is (p - low) / span * pi. `steps` is empty if `raw`. Where
+    it has knots, x is first interpolated from them to their ranks. "unit" clips, and has no pi.
     """
 
     encoders: list[Encoder]
@@ -35,22 +40,32 @@ class Preprocessor:
     explained: float | None = None  # the share of the variance that PCA kept
     left_out: int = 0
     nonzero: bool = False  # for amplitudes: a row of zeros, equal in every feature, becomes ones
+    prepare: str = "pca"  # the name of the steps, if there are any
 
     def __post_init__(self) -> None:
         d, k = len(self._encoded_names), self.n_outputs
         shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
         if self.explained is None:
             del shapes["components"]
+        if self.prepare in ("robust", "select"):
+            shapes |= dict.fromkeys(("knots", "ranks"), (d, _KNOTS))
         if self.steps and shapes != {name: step.shape for name, step in self.steps.items()}:
             raise ValueError("its parts do not fit together")
 
     @classmethod
     def fit(
-        cls, table: TableLike, width: int | None = None, raw: bool = False, pad: bool = False
+        cls,
+        table: TableLike,
+        width: int | None = None,
+        raw: bool = False,
+        pad: bool = False,
+        prepare: str = "pca",
+        chosen: Sequence[int] = (),
     ) -> "Preprocessor":
         """Learn from these rows alone. There will be at most `width` outputs, unless `raw`.
 
         With `pad`, PCA gives `width` outputs even past the data's rank; the extra ones are zero.
+        `prepare` is "pca", "robust", "unit", or "select" with the `chosen` encoded features.
         """
         table = as_table(table)
         if not len(table):
@@ -58,10 +73,19 @@ class Preprocessor:
         if width is not None and width < 1:
             raise InputError(f"The number of features to keep must be at least 1, not {width}.")
         self = cls([Encoder.fit(column) for column in table.columns], left_out=table.left_out)
-        if raw:
+        if raw or prepare == "raw":
             return self
+        named = prepare in ("pca", "robust", "unit") or (prepare == "select" and len(chosen) > 0)
+        require(named, "prepare", prepare, "pca, robust, unit or raw here. A run takes the others")
+        self.prepare = prepare
+        if prepare in ("robust", "select"):
+            self._fit_ranks(table)
         self._fit_scales(table)
-        if width is not None and self.n_outputs > width:
+        if prepare == "select":
+            self.steps["components"] = np.zeros((len(chosen), self.n_outputs))
+            self.steps["components"][range(len(chosen)), chosen] = 1
+            self.explained = len(chosen) / len(self._encoded_names)
+        elif width is not None and self.n_outputs > width:
             self._fit_components(table, width, pad)
         low, high = _extremes(map(self._project, self._blocks(table)))
         self.steps |= {"low": low, "span": np.where(high > low, high - low, 1.0)}
@@ -76,17 +100,20 @@ class Preprocessor:
         return [name for encoder in self.encoders for name in encoder.names]
 
     def transform(self, table: TableLike) -> np.ndarray:
-        """Rows as float64 in C order. Rows outside the fitted range are not clipped."""
+        """Rows as float64 in C order. With "pca", rows outside the fitted range stay outside."""
         if not self.steps:
             return self.encode(table)[0]
         low, span = self.steps["low"][:, None], self.steps["span"][:, None]
+        top = 1.0 if self.prepare == "unit" else np.pi
         with np.errstate(over="ignore", invalid="ignore"):
             result = self._gather(
-                as_table(table), self.n_outputs, lambda x: (self._project(x) - low) / span * np.pi
+                as_table(table), self.n_outputs, lambda x: (self._project(x) - low) / span * top
             )
         if not np.isfinite(result).all():
             row = np.isfinite(result).all(axis=1).argmin() + 1
             raise InputError(f"Data row {row} is too far outside the fitted range. Correct it.")
+        if self.prepare == "unit":
+            result.clip(0, 1, result)
         if self.nonzero:
             result[~result.any(axis=1)] = 1.0
         return result
@@ -96,16 +123,29 @@ class Preprocessor:
         names = self._encoded_names
         return self._gather(as_table(table), len(names), lambda block: block), names
 
+    def standardised(self, table: Table) -> np.ndarray:
+        """The features as they are before any are reduced or chosen."""
+        return self._gather(table, len(self._encoded_names), self._standardise)
+
     def describe(self) -> str:
         features = counted(len(self._encoded_names), "feature")
         if not self.steps:
             return f"{features}, not scaled"
-        if self.explained is None:
-            text = f"{features}, scaled to [0, pi]"
+        features += ", ranked" * ("knots" in self.steps)
+        scaled = f"scaled to [0, {'1' if self.prepare == 'unit' else 'pi'}]"
+        if self.prepare == "select":
+            names = [
+                self._encoded_names[place] for place in self.steps["components"].argmax(axis=1)
+            ]
+            text = (
+                f"{features}; {listing(names, most=len(names))} chosen by the labels, and {scaled}"
+            )
+        elif self.explained is None:
+            text = f"{features}, {scaled}"
         else:
             text = (
                 f"{features}, standardised, reduced to {self.n_outputs} by PCA "
-                f"({self.explained:.0%} of the variance) and scaled to [0, pi]"
+                f"({self.explained:.0%} of the variance) and {scaled}"
             )
         return text + ", with ones for a row of zeros" * self.nonzero
 
@@ -170,7 +210,16 @@ class Preprocessor:
             start += block.shape[1]
         return result
 
+    def _ranked(self, block: np.ndarray) -> np.ndarray:
+        if "knots" in self.steps:  # halved, so that no difference overflows
+            for values, knots, ranks in zip(
+                block, self.steps["knots"], self.steps["ranks"], strict=True
+            ):
+                values[:] = np.interp(values / 2, knots / 2, ranks)
+        return block
+
     def _standardise(self, block: np.ndarray) -> np.ndarray:
+        block = self._ranked(block)
         block /= self.steps["unit"][:, None]
         block -= self.steps["mean"][:, None]
         block *= self.steps["weight"][:, None]
@@ -190,11 +239,23 @@ class Preprocessor:
                 part += loadings[:, None] * feature
         return result
 
+    def _fit_ranks(self, table: Table) -> None:
+        most = min(_RANKED_ROWS, max(1000, _RANKED_CELLS // self.n_outputs))
+        sample = np.hstack([*self._blocks(table.take(spread_rows(len(table), most)))])
+        sample.sort(axis=1)
+        knots = sample[:, np.linspace(0, sample.shape[1] - 1, _KNOTS).round().astype(int)]
+        knots[:, 0], knots[:, -1] = _extremes(self._blocks(table))
+        ranks = [
+            values.searchsorted(own) + values.searchsorted(own, "right")
+            for values, own in zip(sample, knots, strict=True)
+        ]
+        self.steps = {"knots": knots, "ranks": np.array(ranks) / (2 * sample.shape[1])}
+
     def _fit_scales(self, table: Table) -> None:
-        low, high = _extremes(self._blocks(table))
+        low, high = _extremes(map(self._ranked, self._blocks(table)))
         # Dividing by a power of two is exact, and keeps the squares from overflow and underflow.
         unit = np.ldexp(1.0, np.frexp(np.maximum(-low, high))[1] - 1)
-        self.steps = {"unit": unit, "mean": low / unit, "weight": np.ones_like(unit)}
+        self.steps |= {"unit": unit, "mean": low / unit, "weight": np.ones_like(unit)}
         self.steps["mean"] += sum(z.sum(axis=1) for z in self._standardised(table)) / len(table)
         variance = sum((z * z).sum(axis=1) for z in self._standardised(table)) / len(table)
         self.steps["weight"] = (high > low) / np.sqrt(np.where(high > low, variance, 1.0))

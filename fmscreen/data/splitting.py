@@ -31,8 +31,18 @@ def choose(codes: Indices, size: int, seed: int, least: int | Indices = 1, spare
     return chosen
 
 
-def assign_folds(codes: Indices, n_folds: int, seed: int) -> Indices:
-    """Each row's fold, dealt class by class."""
+def strata_of(codes: Indices, units: Indices) -> Indices:
+    """For each unit, a number from 0 for the rarest class among its rows."""
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+    strata = np.full(units.max() + 1, len(rarity))
+    np.minimum.at(strata, units, rarity[codes])
+    return np.unique(strata, return_inverse=True)[1]
+
+
+def assign_folds(codes: Indices, n_folds: int, seed: int, units: Indices | None = None) -> Indices:
+    """Each row's fold, dealt class by class. A unit's rows share one."""
+    if units is not None:
+        return assign_folds(strata_of(codes, units), n_folds, seed)[units]
     folds = np.empty(len(codes), np.intp)
     folds[shuffled_by_class(codes, seed)] = np.arange(len(codes)) % n_folds
     return folds

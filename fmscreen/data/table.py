@@ -95,3 +95,10 @@ def clean_names(names: Iterable[object]) -> list[str]:
 def take_rows(X: Floats | Table, rows: Indices) -> Floats | Table:
     """Some rows, in the same form."""
     return X.take(rows) if isinstance(X, Table) else read_only(X[rows])
+
+
+def spread_rows(n_rows: int, most: int) -> Indices:
+    """At most so many rows, from all over the file and in no rhythm that it could share."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.unique((np.arange(most) * 0.6180339887498949 % 1 * n_rows).astype(np.intp))

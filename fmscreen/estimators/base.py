@@ -24,7 +24,7 @@ from fmscreen.results.records import Result
 _OPTIONS = [
     field
     for field in dataclasses.fields(Settings)
-    if field.name not in ("sample_weight", "progress")
+    if field.name not in ("sample_weight", "groups", "test", "progress", "confirm_progress")
 ]
 # scikit-learn wants parameters that can be set, and that are not checked before `fit`.
 _SettingsAsParameters: Any = dataclasses.make_dataclass(
@@ -64,6 +64,8 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
 
     @property
     def _preprocesses(self) -> bool:
+        if self.prepare is not None:
+            return True
         return self.maps is None if self.preprocess is None else bool(self.preprocess)
 
     def _checked(self, X: TableLike, reset: bool) -> TableLike:
@@ -88,19 +90,31 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
             )
         return X, labels
 
-    def _screen(self, X: TableLike, y: np.ndarray, sample_weight: ArrayLike | None) -> Floats:
+    def _screen(
+        self, X: TableLike, y: np.ndarray, sample_weight: ArrayLike | None, groups: ArrayLike | None
+    ) -> Floats:
         """Set `ranking_`, `result_` and `feature_map_`. Returns the rows as that map takes them."""
         self._require_parameters()
         options = {field.name: getattr(self, field.name) for field in _OPTIONS}
         policy = self.if_none_kept
         require(policy in ("warn", "raise"), "if_none_kept", policy, "'warn' or 'raise'")
-        options |= {"preprocess": self._preprocesses, "sample_weight": sample_weight}
+        options |= {
+            "preprocess": self._preprocesses,
+            "sample_weight": sample_weight,
+            "groups": groups,
+        }
         ranking = screen(self.maps, X, y, **options)
-        best = ranking.recommended or ranking[0]
+        best = ranking.best_confirmed or ranking[0]
         if best.feature_map is None or best.verdict == "error":
             raise InputError(f"Every map failed. The first, {best.name!r}: {best.error}")
         if self.threshold is not None and not ranking.kept:
             self._none_kept(best)
+        if ranking.best_confirmed and not ranking.learned:
+            warnings.warn(
+                "Nothing was learned: no QSVM is shown to beat the majority class. The best, "
+                f"{best.name!r}, is used all the same; see `ranking_.notes`.",
+                stacklevel=3,
+            )
         if failed := [result for result in ranking if result.verdict == "error"]:
             warnings.warn(
                 f"{len(failed)} of {len(ranking)} maps failed; see `ranking_`. The first, "
@@ -111,9 +125,10 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
         return ranking.prepare(best.name, X)
 
     def _none_kept(self, best: Result) -> None:
+        luck = " and its chance level" * ((best.score or 0) >= (self.threshold or 0))
         fact = (
-            f"No map reaches the threshold of {self.threshold:g}; the best is {best.name!r}, at "
-            f"{best.score:.3f}."
+            f"No map reaches the threshold of {self.threshold:g}{luck}; the best is "
+            f"{best.name!r}, at {best.score:.3f}."
         )
         if self.if_none_kept == "raise":
             raise InputError(f"{fact} Lower the threshold, or screen other maps.")

@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
+from fmscreen._base import threads
 from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import TooLargeError
 from fmscreen._base.public import public
 from fmscreen.data.convert import TableLike
+from fmscreen.data.units import units_of
 from fmscreen.estimators.base import ScreeningEstimator
+from fmscreen.results.records import Confirmation
 from fmscreen.validation import qsvm
+from fmscreen.validation.tuning import Problem, Tuning, balance
 
 BLOCK_VALUES = 1 << 22  # of a kernel, made at once
 
@@ -32,26 +36,42 @@ class ScreenedSVC(ClassifierMixin, ScreeningEstimator):
     confirm: int | None = 5
     _essential = "svc_"
 
-    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         X, y = self._checked_pair(X, y, sample_weight)
         if isinstance(self.memory, int) and 8 * len(y) ** 2 > self.memory:
             raise TooLargeError(
                 f"The kernel of {len(y):,} rows takes {8 * len(y) ** 2 / 2**30:.3g} GiB, which is "
                 "over `memory`. Fit on a sample, or use FeatureMapScreen and a linear classifier."
             )
-        rows = self._screen(X, y, sample_weight)
+        rows = self._screen(X, y, sample_weight, groups)
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
         used = weights > 0
         self._training_rows, y, weights = rows[used], y[used], weights[used]
         self.classes_, codes = np.unique(y, return_inverse=True)
         training, seed = self.ranking_.training, self.ranking_.options.random_state
-        if training and training.scorer.balanced:
-            weights = qsvm.balance(weights, codes)
+        confirmed = self.result_.confirmation
+        if (training and training.scorer.balanced) or (confirmed and confirmed.rebalanced):
+            weights = balance(weights, codes)
         kernel = np.empty((len(y), len(y)))
         for span in self._spans(len(y)):
             kernel[span] = self.feature_map_.kernel(self._training_rows[span], self._training_rows)
-        tuned = self.result_.confirmation or qsvm.tune(kernel, codes, weights, seed)
-        self.svc_ = qsvm.fit(kernel, codes, tuned.C, weights)
+
+        def train(_: None) -> None:
+            tuned: Confirmation | Tuning | None = confirmed
+            if tuned is None:
+                own = None if groups is None else np.asarray(groups).ravel()[used]
+                units = units_of(self._training_rows, codes, own, self.copies == "once")
+                tuned = qsvm.tune(kernel, Problem(codes, weights, units, seed))
+            self.svc_ = qsvm.fit(kernel, codes, tuned.C, weights)
+
+        with qsvm.bounded_fits():
+            threads.for_each(lambda: train, [None], 1, deaf=True)
         return self
 
     def predict(self, X: TableLike) -> np.ndarray:

@@ -35,10 +35,14 @@ class FeatureMapScreen(TransformerMixin, ScreeningEstimator):
     _essential = "axes_"
 
     def fit(
-        self, X: TableLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         require(self.output in ("axes", "kernel"), "output", self.output, "'axes' or 'kernel'")
-        rows = self._screen(*self._checked_pair(X, y, sample_weight), sample_weight)
+        rows = self._screen(*self._checked_pair(X, y, sample_weight), sample_weight, groups)
         by_place = itertools.zip_longest(*(pair.top_axes for pair in self.result_.pairs))
         axes = filter(None, itertools.chain.from_iterable(by_place))
         self.axes_ = list(dict.fromkeys(axes)) or [CONSTANT]

@@ -21,7 +21,8 @@ def simulation_epsilon(angle_sum: float, n_gates: int = 0) -> float:
     if not math.isfinite(angle_sum):
         raise InputError(
             "An angle is NaN or infinite on some row: X is too large, or outside the domain of "
-            "the map's formula. Rescale X, for example to [0, pi]."
+            "the map's formula. Rescale X into that domain: prepare='unit' (--prepare unit) gives "
+            "[0, 1], which suits arccos, arcsin and sqrt."
         )
     epsilon = max(LEAST_EPSILON, _UNIT * (8 * angle_sum + 32 * n_gates))
     if epsilon > MOST_EPSILON:

@@ -64,7 +64,8 @@ def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: boo
         ls="--",
         lw=1.2,
     )
-    for trained, colour in ((False, GREY), (True, PURPLE)):
+    paired = any(len(result.pairs) > 1 for result in shown)  # the SVMs' figures are then multiclass
+    for trained, colour in ((False, GREY), (True, PURPLE))[: 2 - paired]:
         baselines = (one for one in ranking.baselines if one.cross_validated == trained)
         for baseline, dashes in zip(baselines, itertools.cycle(DASHES)):
             level(baseline.name, baseline.score, color=colour, lw=1.1, ls=dashes)

@@ -10,7 +10,7 @@ from fmscreen.search.scoring import CheckedScorer
 
 @dataclass(frozen=True)
 class DataSummary:
-    """All the rows, held-out ones included. The command line adds how it read them."""
+    """All the rows but for `test` rows. The command line adds how it read them."""
 
     rows: int
     features: list[str]
@@ -21,13 +21,15 @@ class DataSummary:
     target: str | None = None
     read: ReadOptions | None = None
     notes: list[str] = field(default_factory=list)
+    groups_digest: str | None = None  # of which rows were given the same group
 
 
 @dataclass(frozen=True)
 class Split:
     training_rows: int
     holdout_rows: int
-    held_out: list[int]  # their indices
+    held_out: list[int]  # their indices; none where test rows were given apart
+    test_digest: str | None = None  # of those rows, their labels and their groups
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ def render(template: str, ranking: Ranked, **values: object) -> str:
             ranked=list(enumerate(ranking, 1)),
             threshold=ranking.options.threshold,
             recommended=ranking.recommended,
+            confirmed=ranking.best_confirmed,
             paired=any(len(result.pairs) > 1 for result in ranking),
             held_out=any(result.holdout for result in ranking),
             **values,

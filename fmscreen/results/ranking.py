@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FORMAT = 1
+REVISION = 2  # of the rules for columns, verdicts and SVMs, by which `verify` goes
 # Before the key `balanced_svms`, format 1 had only this note to say so.
 _BALANCED_NOTE = "The SVMs' accuracies are balanced between the classes, as the score is."
 
@@ -45,6 +46,8 @@ class _SavedRanking:
     split: Split | None
     preprocessing: list[Preprocessing]
     balanced_svms: bool | None = None
+    learned: bool = True  # before this key, the best confirmed map was always recommended
+    revision: int = 1
 
 
 @public()
@@ -60,6 +63,8 @@ class Ranking(Sequence[Result]):
     baselines: list[Baseline] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # sentences to show with the table
     balanced_svms: bool = False  # whether each class weighs the same in the SVMs' accuracies
+    learned: bool = False  # whether the best QSVM is shown to beat the majority class
+    revision: int = REVISION
     training: Training | None = field(default=None, compare=False)
 
     @overload
@@ -81,9 +86,14 @@ class Ranking(Sequence[Result]):
 
     @property
     def recommended(self) -> Result | None:
-        """The confirmed map whose QSVM cross-validated best. The hold-out plays no part."""
+        """`best_confirmed`, unless nothing was learned."""
+        return self.best_confirmed if self.learned else None
+
+    @property
+    def best_confirmed(self) -> Result | None:
+        """The map whose QSVM cross-validated best. The hold-out plays no part."""
         figures = [
-            (-found.accuracy, -found.ridge, place)
+            (-found.objective, -found.ridge, place)
             for place, result in enumerate(self.results)
             if (found := result.confirmation)
         ]
@@ -125,8 +135,14 @@ class Ranking(Sequence[Result]):
             raise damaged(error) from None
         if not opened.candidates:
             raise damaged("it has no candidates")
+        if not 1 <= opened.revision <= REVISION:
+            raise InputError(f"This result follows revision {opened.revision}. Upgrade fmscreen.")
         if opened.balanced_svms is None:
             opened = replace(opened, balanced_svms=_BALANCED_NOTE in opened.notes)
+        if opened.revision == 1:  # such a run had these, and no option for others
+            options = opened.options
+            prepare = ("raw" if options.raw else "pca") if options.preprocess else None
+            opened = replace(opened, options=replace(options, prepare=prepare, copies="each"))
         return cls(opened.candidates, **{key: getattr(opened, key) for key in _SHARED})
 
     @classmethod

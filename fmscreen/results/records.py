@@ -52,6 +52,7 @@ class Holdout:
     score: float  # the scorer's objective on these rows
     epsilon: float
     values: list[float] | None = field(default=None, repr=False)  # with shots, as measured
+    units: int | None = None  # the groups, or distinct rows, if the bound counts those once each
 
 
 @public()
@@ -67,6 +68,20 @@ class Confirmation:
     rows: int
     folds: int
     holdout_accuracy: float | None = None
+    # These two are set under a scorer that is no accuracy. The choice then goes by `score`.
+    score: float | None = None
+    holdout_score: float | None = None
+    rebalanced: bool = False  # whether the classes were weighed equally to reach that score
+    evidence: float | None = None  # standard errors by which it beats the majority class
+    association: float | None = None  # and by which it beats predictions that ignore the labels
+
+    @property
+    def objective(self) -> float:
+        return self.accuracy if self.score is None else self.score
+
+    @property
+    def holdout_objective(self) -> float | None:
+        return self.holdout_accuracy if self.score is None else self.holdout_score
 
 
 @public()
@@ -74,10 +89,10 @@ class Confirmation:
 class Baseline:
     """A classifier that needs no quantum map, on the same rows.
 
-    Compare it with `Confirmation.accuracy` if it is `cross_validated`, else with `Result.score`.
+    Compare it with `Confirmation.objective` if it is `cross_validated`, else with `Result.score`.
     """
 
-    name: str  # "majority", "single feature", "linear SVM" or "RBF SVM"
+    name: str  # "majority", "single feature", "majority class", "linear SVM" or "RBF SVM"
     score: float
     cross_validated: bool = False
     holdout_score: float | None = None
@@ -127,6 +142,8 @@ class Result:
     max_weight: int | None = field(default=None, repr=False)  # the search's limit, if it had one
     exact_within_weight: bool = field(default=False, repr=False)
     reach: int = field(default=0, repr=False)  # the axes that `chance` allows for
+    prepare: str | None = field(default=None, repr=False)  # the preparation of its rows
+    choices: int = field(default=1, repr=False)  # the preparations that `chance` allows for
     coverage: Coverage | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
     details: Json = field(default_factory=dict, repr=False)

@@ -23,7 +23,8 @@ def rows(ranking: Ranked) -> list[Json]:
     paired = any(len(result.pairs) > 1 for result in ranking)
     measured = any(result.certificate and result.certificate.delta for result in ranking)
     held_out = any(result.holdout for result in ranking)
-    recommended = ranking.recommended
+    recommended, confirmed = ranking.recommended, ranking.best_confirmed
+    prepared = any(result.prepare for result in ranking)
 
     def row(rank: int, result: Result) -> Json:
         cells = {"rank": rank, **_fields(result, RESULT_FIELDS)}
@@ -34,11 +35,15 @@ def rows(ranking: Ranked) -> list[Json]:
             cells["worst_pair_score"] = worst and worst.score
         if held_out:
             cells |= _fields(result.holdout, HOLDOUT_FIELDS, "holdout_")
-        if recommended:
+        if confirmed and confirmed.confirmation:
             names = CONFIRMATION_FIELDS + ("holdout_accuracy",) * held_out
+            if confirmed.confirmation.score is not None:
+                names += ("score", "holdout_score")[: 1 + held_out]
             cells |= _fields(result.confirmation, names, "qsvm_")
             cells["recommended"] = result is recommended
-        return cells | _fields(result, ("n_qubits", "sampler", "max_weight", "error"))
+        return cells | _fields(
+            result, ("n_qubits", "sampler", "max_weight", "error", *["prepare"] * prepared)
+        )
 
     return [row(rank, result) for rank, result in enumerate(ranking, 1)]
 

@@ -3,8 +3,12 @@
 import math
 from typing import TypedDict
 
+from fmscreen.data.labels import Task
 from fmscreen.results.records import Pair, Verdict
 from fmscreen.search.certificates import Certificate
+from fmscreen.search.scoring import CheckedScorer
+
+SHORT = 1e-12  # a mean of ratios may fall one bit short
 
 
 class Headline(TypedDict):
@@ -18,13 +22,17 @@ class Headline(TypedDict):
 
 
 def headline(
-    pairs: list[Pair], complete: bool, max_weight: int | None, threshold: float | None
+    pairs: list[Pair],
+    complete: bool,
+    max_weight: int | None,
+    threshold: float | None,
+    vacuous: bool,
 ) -> Headline:
     """The fields of a `Result` that follow from its pairs, and from how far the search went."""
     worst, score = min(pairs, key=lambda pair: pair.score), mean_score(pairs)
     exact, chance = complete and max_weight is None, mean_chance([pair.chance for pair in pairs])
     return {
-        "verdict": verdict_of(score, exact, chance, threshold),
+        "verdict": verdict_of(score, exact, chance, threshold, vacuous),
         "r_min": worst.r_min,
         "score": score,
         "exact": exact,
@@ -45,8 +53,15 @@ def mean_chance(levels: list[float | None]) -> float | None:
     return math.fsum(1.0 if level is None else level for level in levels) / len(levels)
 
 
-def verdict_of(score: float, exact: bool, chance: float | None, threshold: float | None) -> Verdict:
-    goal = chance if threshold is None else threshold
-    if goal is not None and score >= goal - 1e-12:  # a mean of ratios may fall one bit short
-        return "keep"
-    return "discard" if exact and threshold is not None else "unproven"
+def is_vacuous(threshold: float | None, scorer: CheckedScorer, tasks: list[Task]) -> bool:
+    """Whether a constant answer reaches the threshold, which then says nothing of a map."""
+    return threshold is not None and threshold <= scorer.constant(tasks) + SHORT
+
+
+def verdict_of(
+    score: float, exact: bool, chance: float | None, threshold: float | None, vacuous: bool = False
+) -> Verdict:
+    if threshold is not None and score < threshold - SHORT:
+        return "discard" if exact else "unproven"
+    needs_chance = threshold is None or vacuous
+    return "unproven" if needs_chance and (chance is None or score < chance - SHORT) else "keep"

@@ -32,6 +32,7 @@ class Candidate(NamedTuple):
     feature_map: FeatureMap | None
     error: Exception | None = None
     origin: str = ""  # a sentence that names the map's plugin, if that is an outside one
+    prepare: str | None = None  # the preparation of its rows, if not the run's first
 
     def require_map(self) -> FeatureMap:
         if self.feature_map is None:
@@ -171,7 +172,7 @@ def _from_file(match: re.Match[str], host: Host, options: Options) -> list[Candi
     origin = format_spec(match["path"] + (f":{attribute}" if attribute else ""), written)
     spec = origin if len(written) == len(options) else None
     named = []
-    for place, (name, fmap, error_found, _) in enumerate(found):
+    for place, (name, fmap, error_found, *_) in enumerate(found):
         if not isinstance(content, Mapping):
             name = origin if len(found) == 1 else f"{origin}[{place}]"
         if fmap is not None:

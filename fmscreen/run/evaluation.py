@@ -9,7 +9,7 @@ from fmscreen.data.labels import Task, plain_label
 from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.maps.sources import Source
 from fmscreen.results.records import Coverage, Pair, Result
-from fmscreen.results.verdicts import headline, mean_score
+from fmscreen.results.verdicts import headline, is_vacuous, mean_score
 from fmscreen.run.search_setup import SearchSetup
 from fmscreen.search import scanning
 from fmscreen.search.driver import Search
@@ -77,7 +77,8 @@ def evaluate(
         classes = [plain_label(label) for label in task.classes]
         return Pair(classes, rows, certificate.correct / rows, score, chance, certificate, axes)
 
-    goal = options.threshold if options.fast else None
+    vacuous = is_vacuous(options.threshold, setup.scorer, tasks)
+    goal = options.threshold if options.fast and not vacuous else None
     pairs = [solve(task, search, goal) for task, search in zip(tasks, searches, strict=True)]
     for place, task in enumerate(tasks):
         # Pairs that stopped at the goal may have to make up for others that cannot reach it.
@@ -89,7 +90,7 @@ def evaluate(
     evaluated = min(search.ledger.evaluated for search in searches)
     complete = evaluated == first.ledger.size and source.delta is None
     uniform, limit = first.plan.uniform, first.ledger.max_weight
-    figures = headline(pairs, complete, limit, options.threshold)
+    figures = headline(pairs, complete, limit, options.threshold, vacuous)
     coverage = None
     if uniform and evaluated >= uniform[0]:
         coverage = Coverage.of(uniform[0], uniform[1], limit)
@@ -118,7 +119,7 @@ def _notes(searches: list[Search], chance: float | None, delta: float | None) ->
     if chance is None:
         notes.append(
             "There is no chance level: either shuffled labels could reach any score with so few "
-            "rows for so many axes, or the scorer gives no bound for these weights."
+            "independent rows for so many axes, or the scorer gives no bound for these weights."
         )
     if delta is not None:
         notes.append(

@@ -86,7 +86,8 @@ def _ready(
         threads.checkpoint()
         try:
             fmap = one.require_map()
-            ready.append(ReadyCandidate(one.name, fmap, features.for_map(fmap), one.origin))
+            rows = features.for_map(fmap, prepare=one.prepare)
+            ready.append(ReadyCandidate(one.name, fmap, rows, one.origin))
         except (Exception, SystemExit) as error:
             finished(failure(one.name, one.feature_map, error, one.origin))
     return ready

@@ -68,7 +68,8 @@ def _keys(
     """A key for the name of each candidate, but for those that are bound to fail."""
     run = _run_key(tasks, setup)
     keys, rows, rows_digest = {}, None, ""
-    for name, fmap, *_ in candidates:
+    for candidate in candidates:
+        name, fmap = candidate.name, candidate.feature_map
         threads.checkpoint()
         if fmap is None:
             continue
@@ -76,7 +77,7 @@ def _keys(
             keys[name] = _NEVER
             continue
         try:
-            X = features.for_map(fmap)
+            X = features.for_map(fmap, prepare=candidate.prepare)
             plan(fmap, X, tasks, setup)  # refuses a map too large to fingerprint
             fingerprint = fmap.fingerprint(X)
         except Exception:  # the run itself reports what is wrong with the candidate
@@ -94,12 +95,16 @@ def _run_key(tasks: list[Task], setup: SearchSetup) -> str | None:
     if not all(one.built_in for one in named):
         return None
     made = [(one.name, vars(one.value)) for one in named]
-    parts = (part for t in tasks for part in (t.positive, t.weights, t.classes, t.rows))
-    return digest(_code_digest(), np.__version__, setup.options.only(SearchOptions), made, *parts)
+    parts = (
+        part
+        for t in tasks
+        for part in (t.positive, t.weights, t.classes, t.rows, t.units, t.grouped)
+    )
+    return digest(code_digest(), np.__version__, setup.options.only(SearchOptions), made, *parts)
 
 
 @functools.cache
-def _code_digest() -> str:
+def code_digest() -> str:
     """Of fmscreen's own code, which can change while its version number does not."""
     folders = [Path(importlib.import_module(name).__path__[0]) for name in _PACKAGES]
     files = sorted(file for folder in folders for file in folder.rglob("*"))

@@ -1,6 +1,8 @@
 """Scorers say how good a threshold is on a task. The host checks all that they return."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from fmscreen._base.public import public
 from fmscreen.cuts import best_cuts
 from fmscreen.data.labels import Task
 from fmscreen.kernels.objective import Objective
+from fmscreen.search.dependence import chance_of_units
 
 SCORE_TOLERANCE = 1e-9
 CHANCE_LEVEL = 0.01
@@ -84,6 +87,11 @@ class CheckedScorer(Named[Scorer]):
         except FmscreenError:  # it may be made for the rows of one data set
             return False
 
+    @property
+    def is_accuracy(self) -> bool:
+        """Whether it counts the rows that are right, plainly or with the classes balanced."""
+        return not self.overridden or (self.additive and self.balanced)
+
     def require_searchable(self) -> None:
         """Refuse a scorer whose best threshold the host would not find."""
         if self.built_in:
@@ -134,8 +142,44 @@ class CheckedScorer(Named[Scorer]):
         return cuts[0], cuts[1], np.sign(cuts[2])
 
     def chance(self, task: Task, n_axes: int, level: float) -> float | None:
-        chance = self.call(self.value.chance, task, n_axes, level)
-        return None if chance is None else self.call(float, chance)
+        if task.units is None:
+            chance = self.call(self.value.chance, task, n_axes, level)
+            return None if chance is None else self.call(float, chance)
+        known = vars(self).setdefault("_chances", {})  # with the task, so that its id stays its own
+        if (found := known.get(key := (id(task), n_axes, level))) is None or found[0] is not task:
+            levels = [one for one in self._chances_of_units(task, n_axes, level) if one is not None]
+            found = known[key] = task, min(levels, default=None)
+        return found[1]
+
+    def _chances_of_units(self, task: Task, n_axes: int, level: float) -> Iterator[float | None]:
+        """Each is a bound by itself."""
+        assert task.units is not None
+        if self.additive:
+            yield chance_of_units(task.positive, self.weights(task), task.units, n_axes, level)
+        first = np.unique(task.units, return_index=True)[1]
+        once = Task(task.positive[first], task.weights[first], task.classes)
+        if task.grouped or not np.bincount(once.positive, once.weights, 2).all():
+            return
+        if task.rows is not None:
+            once = replace(once, weights=once.balanced_weights())
+        alike = task.positive == once.positive[task.units]
+        try:
+            chance = self.chance(once, n_axes, level)
+            ours, theirs = np.bincount(task.units, self.weights(task) * alike), self.weights(once)
+        except PluginError:  # it may be made for the rows of one data set
+            return
+        # A row that is wrong is wrong in all its copies, so errors weigh at least so much here.
+        used = theirs > 0
+        least = (ours[used] / theirs[used]).min() * theirs.sum() / self.weights(task).sum()
+        if chance is not None and math.isclose(least, 1):
+            yield chance
+        elif chance is not None and self.additive and least > 0:
+            yield float(1 - least * (1 - chance))
+
+    def constant(self, tasks: list[Task]) -> float:
+        """The mean score of always answering the better class."""
+        best = (max(self.score(t.positive, t), self.score(~t.positive, t)) for t in tasks)
+        return math.fsum(best) / len(tasks)
 
     def _answer(self, method: str, *arguments: object) -> Any:
         if (answer := getattr(self.value, method)(*arguments)) is None:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmscreen._base.arrays import Floats
+from fmscreen._base.arrays import Floats, Indices
 from fmscreen.data import Preprocessor, Table
 from fmscreen.data.labels import Task
+from fmscreen.data.table import take_rows
 from fmscreen.maps.axes import AxisSpace
 from fmscreen.maps.sources import Found, MatrixSource
 from fmscreen.results.records import Baseline
@@ -26,12 +27,13 @@ class EncodedColumns(NamedTuple):
     held: Floats | None
 
 
-def columns_of(data: SplitData) -> EncodedColumns:
-    if not isinstance(data.train.X, Table):
-        held = np.asarray(data.held.X) if data.held else None
-        return EncodedColumns(data.names, data.train.X, held)
+def columns_of(data: SplitData, rows: Indices | None = None) -> EncodedColumns:
+    """`rows` chooses among the training rows."""
+    X = data.train.X if rows is None else take_rows(data.train.X, rows)
+    if not isinstance(X, Table):
+        return EncodedColumns(data.names, X, np.asarray(data.held.X) if data.held else None)
     encoder = Preprocessor.fit(data.train.X, raw=True)
-    train, names = encoder.encode(data.train.X)
+    train, names = encoder.encode(X)
     return EncodedColumns(names, train, encoder.encode(data.held.X)[0] if data.held else None)
 
 

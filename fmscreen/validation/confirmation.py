@@ -1,29 +1,30 @@
 """Trains a real QSVM for the most promising maps, and classical SVMs on the same rows and folds."""
 
+import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from fmscreen._base import threads
-from fmscreen._base.arrays import Floats, Indices, all_finite
-from fmscreen._base.errors import PluginError
+from fmscreen._base.arrays import Floats, all_finite
+from fmscreen._base.errors import PluginError, TooLargeError
 from fmscreen._base.faults import describe
-from fmscreen.data import splitting
-from fmscreen.options import SearchOptions
+from fmscreen.results.ranking import REVISION
 from fmscreen.results.records import Baseline, Confirmation, Result
-from fmscreen.run.split_data import Rows, SplitData
 from fmscreen.validation import qsvm
-from fmscreen.validation.baselines import columns_of
+from fmscreen.validation.classical import GAMMAS, ClassicalModels
+from fmscreen.validation.sample import KERNEL_BYTES, Sample
+from fmscreen.validation.steps import Steps
 
-MAX_ROWS = 2000  # past this, training is on a stratified sample
+T = TypeVar("T")
+
 POOL = 6  # candidates whose kernel is tried, for each one that is confirmed
-GAMMAS = (0.25, 1.0, 4.0)  # of the RBF baseline, over the number of features
-BLOCK_ROWS = 2048  # held-out rows whose kernel is held at once
-
-Kernel = Callable[[Floats, Floats], Floats]
+STATE_BYTES = 40  # for each amplitude, with the simulator's copies
+FEWEST_STATES = 8  # in a block of a kernel
+UNBOUNDED = 50  # times the usual steps, for results of the first revision, whose fits had no bound
 
 
 class _Tried(NamedTuple):
@@ -39,66 +40,96 @@ class Confirmer:
     """Trains every SVM of one run, on the same rows, weights and folds."""
 
     def __init__(
-        self, data: SplitData, options: SearchOptions, balanced: bool, n_jobs: int | None = None
+        self, sample: Sample, steps: Steps, n_jobs: int | None = None, revision: int = REVISION
     ) -> None:
-        self.data, self.options, self.balanced = data, options, balanced
-        self.jobs = threads.count_jobs(n_jobs)
-        self.rows = np.flatnonzero(data.train.weights)
-        if len(self.rows) > MAX_ROWS:
-            codes = data.train.codes[self.rows]
-            least = np.minimum(np.bincount(codes), qsvm.FOLDS)
-            self.rows = self.rows[splitting.choose(codes, MAX_ROWS, options.random_state, least)]
-        self.codes = data.train.codes[self.rows]
-        self.weights = self._weights(data.train, self.rows)
+        self.sample, self._steps, self._revision = sample, steps, revision
+        self._jobs = threads.count_jobs(n_jobs)
+        self._patience = qsvm.STEPS_PER_ROW * (UNBOUNDED if revision == 1 else 1)
         self.notes: list[str] = []
 
-    def _weights(self, part: Rows, rows: Indices | slice) -> Floats:
-        weights = part.weights[rows]
-        return qsvm.balance(weights, part.codes[rows]) if self.balanced else weights
-
-    def confirm(self, results: list[Result], count: int) -> list[Result]:
+    def confirm(self, results: list[Result], count: int, only_kept: bool) -> list[Result]:
         """`results`, with a confirmation for at most `count`, and a note for any that failed."""
         results = list(results)
-        wanted = ("keep",) if self.options.threshold is not None else ("keep", "unproven")
+        wanted = ("keep",) if only_kept else ("keep", "unproven")
         waiting = [place for place, result in enumerate(results) if result.verdict in wanted]
-        size = 8 * len(self.rows) ** 2
-        roomy = count * size <= self.options.memory // 2
-        kernels: dict[_Tried, Floats | None] = {}
+        roomy = (count + self._jobs) * 8 * len(self.sample.rows) ** 2 <= self.sample.memory // 4
+        kernels: dict[_Tried, list[Floats]] = {}  # with the kernel, if it is at hand
         lock, n_pooled, n_tried = threading.Lock(), POOL * count if count > 1 else 1, 0
+        self._steps.expect(min(n_pooled, len(waiting)) + min(count, len(waiting)) + 1 + len(GAMMAS))
 
         def try_kernel(place: int) -> None:
-            kernel = self._kernel(results[place])
-            accuracy, loss = qsvm.leave_one_out(kernel, self.codes, self.weights)
+            kernel: list[Floats] = []
+            accuracy, loss = self._ridge(results[place], kernel)
             with lock:
-                tried = _Tried(place > 0, round(loss, 9), place, accuracy)
-                kernels[tried] = kernel if roomy else None
+                kernels[_Tried(place > 0, round(loss, 9), place, accuracy)] = kernel * roomy
                 if len(kernels) > count:
                     del kernels[max(kernels)]
 
         def train(place: int) -> None:
             tried = next(one for one in kernels if one.place == place)
-            found = self._train(results[place], kernels[tried], tried.accuracy)
+            found = self._trained(results[place], kernels[tried], tried.accuracy)
             results[place] = replace(results[place], confirmation=found)
 
         while waiting and len(kernels) < count:  # a second round only where kernels failed
             pool, waiting = waiting[:n_pooled], waiting[n_pooled:]
-            self._for_each(try_kernel, pool, results)
+            self._for_each_map(try_kernel, pool, results)
             n_tried += len(pool)
         if len(kernels) == count < n_tried and count > 1:
             self.notes.append(
                 f"QSVMs were trained for {count} of the top {n_tried} maps: the first, and the "
                 "best of the others by leave-one-out kernel ridge."
             )
-        self._for_each(train, [tried.place for tried in kernels], results)
+        self._for_each_map(train, [tried.place for tried in kernels], results)
         return results
 
     def repeat(self, result: Result) -> Confirmation:
         """One map's confirmation, without a shortlist."""
-        kernel = self._kernel(result)
-        ridge = qsvm.leave_one_out(kernel, self.codes, self.weights)[0]
-        return self._train(result, kernel, ridge)
+        kernel: list[Floats] = []
+        found: list[Confirmation] = []
+        self._for_each(
+            lambda one: found.append(self._trained(one, kernel, self._ridge(one, kernel)[0])),
+            [result],
+            0,
+        )
+        return found[0]
 
-    def _for_each(
+    def classical(self) -> list[Baseline]:
+        models, found = ClassicalModels(self.sample, self._patience), {}
+        linear: Callable[[], Baseline] = models.linear
+        if self._revision == 1:
+            linear = functools.partial(models.on_kernel, "linear SVM", lambda a, b: a @ b.T)
+        jobs = {0.0: linear} | {gamma: functools.partial(models.rbf, gamma) for gamma in GAMMAS}
+
+        def train(gamma: float) -> None:
+            found[gamma] = self._steps.take(
+                Baseline, jobs[gamma], lambda: (gamma, models.X, models.held)
+            )
+
+        self._for_each(train, [*jobs], 0)
+        # With two classes, the certified scores' own majority is the same figure.
+        apart = self._revision > 1 and self.sample.problem.codes.max() > 1
+        rbf = max((found[gamma] for gamma in GAMMAS), key=lambda one: one.score)
+        return [*[models.majority()] * bool(apart), found[0.0], rbf]
+
+    def caveats(self, results: list[Result], measured: bool) -> list[str]:
+        sample, notes = self.sample, []
+        if len(sample.rows) < np.count_nonzero(sample.data.train.weights):
+            notes.append(
+                f"The SVMs were trained on a stratified sample of {len(sample.rows):,} rows."
+            )
+        if sample.balanced:
+            notes.append("The SVMs' accuracies are balanced between the classes, as the score is.")
+        if sample.problem.score:
+            notes.append("The SVMs were tuned and chosen by the run's scorer, and not by accuracy.")
+        if any(result.confirmation and result.prepare == "select" for result in results):
+            notes.append(
+                "Columns that were chosen by the labels flatter cross-validation, but no hold-out."
+            )
+        if measured:
+            notes.append("The QSVMs' kernels were simulated exactly, without shots or the device.")
+        return notes + self.notes
+
+    def _for_each_map(
         self, work: Callable[[int], None], places: list[int], results: list[Result]
     ) -> None:
         def guarded(place: int) -> None:
@@ -110,88 +141,91 @@ class Confirmer:
                 results[place] = replace(results[place], notes=[*notes, note])
 
         qubits = max((min(results[place].n_qubits or 0, 40) for place in places), default=0)
-        footprint = len(self.rows) * (48 * len(self.rows) + (32 << qubits))
-        jobs = min(self.jobs, len(places), self.options.memory // footprint)
-        threads.for_each(lambda: guarded, places, jobs)
+        self._for_each(guarded, places, STATE_BYTES << qubits)
 
-    def _kernel(self, result: Result) -> Floats:
-        assert result.feature_map is not None
-        X = self.data.features.for_map(result.feature_map)[self.rows]
-        kernel = np.asarray(result.feature_map.kernel(X), float)
-        if kernel.shape != (len(X), len(X)) or not all_finite(kernel):
+    def _for_each(self, work: Callable[[T], None], items: Sequence[T], state_bytes: int) -> None:
+        n_rows = len(self.sample.rows)
+        room = self.sample.memory * 3 // 4 // (n_rows * (KERNEL_BYTES * n_rows + state_bytes))
+        with qsvm.bounded_fits():
+            threads.for_each(lambda: work, items, min(self._jobs, len(items), room), deaf=True)
+
+    def _rows(self, result: Result, held: bool = False) -> Floats:
+        data, fmap = self.sample.data, result.feature_map
+        assert fmap is not None
+        if held and data.held:
+            return data.features.for_map(fmap, data.held.X, result.prepare)
+        return data.features.for_map(fmap, prepare=result.prepare)[self.sample.rows]
+
+    def _identity(self, result: Result, step: str) -> tuple[object, ...] | None:
+        X, tested = self._rows(result), result.holdout is not None
+        fingerprint = result.feature_map and result.feature_map.fingerprint(X)
+        return (step, fingerprint, X, tested and self._rows(result, True)) if fingerprint else None
+
+    def _ridge(self, result: Result, kernel: list[Floats]) -> tuple[float, float]:
+        """It leaves the kernel in the list, unless the figures were resumed."""
+        problem = self.sample.problem
+
+        def compute() -> tuple[float, float]:
+            kernel.append(self._kernel(result, self._rows(result)))
+            weights = problem.balanced if problem.score else problem.weights
+            return qsvm.leave_one_out(kernel[0], problem.codes, weights, problem.units)
+
+        return self._steps.take(
+            tuple[float, float], compute, lambda: self._identity(result, "ridge")
+        )
+
+    def _trained(self, result: Result, kernel: list[Floats], ridge: float) -> Confirmation:
+        def compute() -> Confirmation:
+            return self._train(result, kernel[0] if kernel else None, ridge)
+
+        return self._steps.take(Confirmation, compute, lambda: self._identity(result, "QSVM"))
+
+    def _kernel(self, result: Result, X: Floats, Y: Floats | None = None) -> Floats:
+        """In blocks, where the states of all the rows do not fit beside it."""
+        fmap, other = result.feature_map, X if Y is None else Y
+        assert fmap is not None
+        most = self.sample.memory // 4 // (STATE_BYTES << min(result.n_qubits or 0, 40))
+        if len(X) + (Y is not None) * len(other) <= most:
+            kernel = np.asarray(fmap.kernel(X) if Y is None else fmap.kernel(X, Y), float)
+        elif (step := most // 2) < FEWEST_STATES:
+            raise TooLargeError(f"Its states, of {result.n_qubits} qubits, do not fit in `memory`.")
+        else:
+            kernel = np.empty((len(X), len(other)))
+            for top in range(0, len(X), step):
+                for left in range(top if Y is None else 0, len(other), step):
+                    threads.checkpoint()
+                    rows, columns = slice(top, top + step), slice(left, left + step)
+                    kernel[rows, columns] = fmap.kernel(X[rows], other[columns])
+                    if Y is None:
+                        kernel[columns, rows] = kernel[rows, columns].T
+        if kernel.shape != (len(X), len(other)) or not all_finite(kernel):
             raise PluginError(f"The kernel of {result.name!r} must be finite, and rows by rows.")
         return kernel
 
     def _train(self, result: Result, kernel: Floats | None, ridge: float) -> Confirmation:
-        fmap, data, held = result.feature_map, self.data, None
-        assert fmap is not None
-        kernel = self._kernel(result) if kernel is None else kernel
-        tuning = qsvm.tune(kernel, self.codes, self.weights, self.options.random_state)
-        if data.held and result.holdout:
-            X, other = data.features.for_map(fmap), data.features.for_map(fmap, data.held.X)
-            held = self._held_accuracy(kernel, tuning.C, fmap.kernel, X[self.rows], other)
-        return Confirmation(
-            accuracy=tuning.accuracy,
-            std=tuning.std,
-            C=tuning.C,
-            alignment=round(qsvm.alignment(kernel, self.codes), 9),
+        sample, X = self.sample, self._rows(result)
+        problem, held = sample.problem, sample.held
+        kernel = self._kernel(result, X) if kernel is None else kernel
+        tuned = qsvm.tune(kernel, problem, self._patience)
+        found = Confirmation(
+            accuracy=tuned.accuracy,
+            std=tuned.std,
+            C=tuned.C,
+            alignment=round(qsvm.alignment(kernel, problem.codes), 9),
             ridge=ridge,
-            rows=len(self.rows),
-            folds=tuning.folds,
-            holdout_accuracy=held,
+            rows=len(X),
+            folds=tuned.folds,
+            score=tuned.objective if problem.score else None,
+            rebalanced=tuned.rebalanced,
+            evidence=tuned.evidence if self._revision > 1 else None,
+            association=tuned.association if self._revision > 1 else None,
         )
-
-    def _held_accuracy(
-        self, kernel: Floats, C: float, between: Kernel, X: Floats, other: Floats
-    ) -> float:
-        held = self.data.held
-        assert held is not None
-        model = qsvm.fit(kernel, self.codes, C, self.weights)
-        blocks = (other[first : first + BLOCK_ROWS] for first in range(0, len(other), BLOCK_ROWS))
-        guesses = np.concatenate([qsvm.predict(model, between(block, X)) for block in blocks])
-        return float(np.average(guesses == held.codes, weights=self._weights(held, slice(None))))
-
-    def classical(self) -> list[Baseline]:
-        """A linear and an RBF SVM on every feature, standardised."""
-        from sklearn.metrics.pairwise import rbf_kernel
-
-        _, train, held = columns_of(self.data)
-        unit = np.abs(train[self.rows]).max(axis=0).clip(1e-300)  # keeps the squares in range
-        X = train[self.rows] / unit
-        mean, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
-        X, other = (X - mean) / spread, None if held is None else (held / unit - mean) / spread
-
-        def kernel_for(gamma: float | None) -> Kernel:
-            if gamma is None:
-                return lambda left, right: left @ right.T
-            return lambda left, right: rbf_kernel(left, right, gamma=gamma)
-
-        gammas, tunings = [None, *(gamma / X.shape[1] for gamma in GAMMAS)], {}
-
-        def tune(gamma: float | None) -> None:
-            kernel, seed = kernel_for(gamma)(X, X), self.options.random_state
-            tunings[gamma] = qsvm.tune(kernel, self.codes, self.weights, seed)
-
-        jobs = min(len(gammas), self.jobs)
-        threads.for_each(lambda: tune, gammas, jobs)
-        found = []
-        for gamma in (None, max(gammas[1:], key=lambda gamma: tunings[gamma].accuracy)):
-            tuning, between, score = tunings[gamma], kernel_for(gamma), None
-            if other is not None:
-                score = self._held_accuracy(between(X, X), tuning.C, between, X, other)
-            detail = f"C={tuning.C:.3g}" + (f", gamma={gamma:.3g}" if gamma else "")
-            name = "RBF SVM" if gamma else "linear SVM"
-            found.append(Baseline(name, tuning.accuracy, True, score, detail))
-        return found
-
-    def caveats(self, measured: bool) -> list[str]:
-        notes = []
-        if len(self.rows) < np.count_nonzero(self.data.train.weights):
-            notes.append(
-                f"The SVMs were trained on a stratified sample of {len(self.rows):,} rows."
-            )
-        if self.balanced:
-            notes.append("The SVMs' accuracies are balanced between the classes, as the score is.")
-        if measured:
-            notes.append("The QSVMs' kernels were simulated exactly, without shots or the device.")
-        return notes
+        if not (held and result.holdout):
+            return found
+        model = qsvm.fit(kernel, problem.codes, tuned.C, sample.weights_for(tuned), self._patience)
+        right = sample.held_right(
+            lambda rows: qsvm.predict(model, self._kernel(result, rows, X)),
+            self._rows(result, True),
+        )
+        score = held.objective(right) if problem.score else None
+        return replace(found, holdout_accuracy=held.accuracy(right), holdout_score=score)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from fmscreen._base import threads
 from fmscreen._base.arrays import Floats
 from fmscreen._base.faults import describe
@@ -32,8 +34,27 @@ def count(
     epsilon, rows = max(epsilon, claim.epsilon), len(sums)
     correct, score, _ = claim.count(sums, task, scorer, epsilon)
     bound, measured = lower_bound(correct, rows, level), claim.delta is not None
-    values = sums.tolist() if measured else None
-    return Holdout(rows, correct, correct / rows, bound, level, score, epsilon, values)
+    values, units = sums.tolist() if measured else None, None
+    if task.units is not None:
+        right = claim.clearances(sums, task.positive) > claim.resolution(epsilon)
+        shares = np.bincount(task.units, right) / np.bincount(task.units)
+        units, whole = len(shares), int(np.count_nonzero(shares == 1))
+        once = _mean_bound(shares, level) if task.grouped else lower_bound(whole, units, level)
+        bound = min(bound, once)
+    return Holdout(rows, correct, correct / rows, bound, level, score, epsilon, values, units)
+
+
+def _mean_bound(shares: Floats, level: float) -> float:
+    """Hoeffding's bound on the mean of independent numbers from 0 to 1, in its tightest form."""
+    from scipy.optimize import brentq
+    from scipy.special import rel_entr
+
+    mean, allowed = float(shares.mean()), -math.log(level) / len(shares)
+
+    def excess(truth: float) -> float:
+        return rel_entr(mean, truth) + rel_entr(1 - mean, 1 - truth) - allowed
+
+    return round(brentq(excess, 1e-9, mean, xtol=1e-14), 10) if mean and excess(1e-9) > 0 else 0.0
 
 
 def level_for(n_candidates: int, n_pairs: int) -> float:
@@ -74,7 +95,7 @@ def with_holdout(result: Result, data: SplitData, setup: SearchSetup, n_candidat
     fmap, held = result.feature_map, data.held
     assert fmap is not None and held is not None
     # Its shots must be independent of those that chose the axis.
-    source = source_of(fmap, data.features.for_map(fmap, held.X), setup, stream=1)
+    source = source_of(fmap, data.features.for_map(fmap, held.X, result.prepare), setup, stream=1)
     claims = [pair.certificate for pair in result.pairs]
     each = zip(result.pairs, sums_of(source, claims, held.tasks), held.tasks, strict=True)
     epsilon, level = float(source.epsilon), level_for(n_candidates, len(claims))

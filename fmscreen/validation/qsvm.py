@@ -1,6 +1,8 @@
 """A support vector machine on a precomputed kernel, and closed-form measures of that kernel."""
 
-from dataclasses import dataclass
+import contextlib
+import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,83 +11,60 @@ from numpy.typing import ArrayLike
 from fmscreen._base import threads
 from fmscreen._base.arrays import Floats, Indices
 from fmscreen._base.errors import InputError
-from fmscreen.data import splitting
+from fmscreen.validation import tuning
 
 if TYPE_CHECKING:
     from sklearn.svm import SVC
 
-C_VALUES = (0.1, 1.0, 10.0, 100.0)
-FOLDS = 5
 RIDGES = (0.01, 1.0)
+STEPS_PER_ROW = 200  # of the solver, which usually needs a few, and on some kernels never ends
 
 
-@dataclass(frozen=True)
-class Tuning:
-    """The best C, and its cross-validated accuracy."""
-
-    C: float
-    accuracy: float
-    std: float  # between folds
-    folds: int
-
-
-def balance(weights: Floats, codes: Indices) -> Floats:
-    """`weights`, rescaled so that every class weighs the same."""
-    return weights / np.bincount(codes, weights)[codes]
-
-
-def tune(kernel: Floats, y: ArrayLike, weights: Floats | None = None, seed: int = 0) -> Tuning:
-    """Cross-validate each of `C_VALUES`; the lowest wins a tie. The seed and y fix the folds."""
-    codes = np.unique(y, return_inverse=True)[1]
-    weights = np.ones(len(codes)) if weights is None else weights
-    weighed = np.flatnonzero(weights)
-    n_folds = min(FOLDS, len(weighed))
-    folds = splitting.assign_folds(codes[weighed], n_folds, seed)
+def tune(kernel: Floats, problem: tuning.Problem, patience: int = STEPS_PER_ROW) -> tuning.Tuning:
     # A fidelity kernel has 1 on its diagonal. A larger kernel needs a smaller C to converge.
-    values = [C / max(1.0, round(float(kernel.diagonal().mean()), 3)) for C in C_VALUES]
-    right, totals = np.zeros((len(C_VALUES), n_folds)), np.bincount(folds, weights[weighed])
-    for fold in range(n_folds):
-        train, test = weighed[folds != fold], weighed[folds == fold]
-        predictions = _predictions(kernel, codes, weights, values, train, test)
-        right[:, fold] = (predictions == codes[test]) @ weights[test]
-    accuracies = np.minimum(right.sum(axis=1) / totals.sum(), 1.0).round(12)
-    best = int(accuracies.argmax())
-    std = float(np.std(right[best] / totals))
-    return Tuning(values[best], float(accuracies[best]), std, n_folds)
+    values = [C / max(1.0, round(float(kernel.diagonal().mean()), 3)) for C in tuning.C_VALUES]
+
+    def predictions(train: Indices, test: Indices, weights: Floats) -> Indices:
+        inner, outer = (kernel[np.ix_(rows, train)] for rows in (train, test))
+        lightest = weights[train].min() / weights[train].mean()
+        guesses = np.empty((len(values), len(test)), np.intp)
+        for place, C in enumerate(values):
+            threads.checkpoint()
+            model = fit(inner, problem.codes[train], C, weights[train], patience)
+            guesses[place:] = predict(model, outer)
+            if np.abs(model.dual_coef_).max() < 0.999 * C * lightest:
+                break  # no multiplier is at its bound, so a larger C gives the same machine
+        return guesses
+
+    return tuning.tune(predictions, values, problem)
 
 
-def _predictions(
+def fit(
     kernel: Floats,
-    codes: Indices,
-    weights: Floats,
-    values: list[float],
-    train: Indices,
-    test: Indices,
-) -> Indices:
-    """A row of predictions for each C."""
-    predictions = np.full((len(values), len(test)), codes[train[0]])
-    if not np.ptp(codes[train]):
-        return predictions
-    columns = kernel.take(train, axis=1)
-    inner, outer = columns[train], columns[test]
-    lightest = weights[train].min() / weights[train].mean()
-    for place, C in enumerate(values):
-        threads.checkpoint()
-        model = fit(inner, codes[train], C, weights[train])
-        predictions[place:] = predict(model, outer)
-        if np.abs(model.dual_coef_).max() < 0.999 * C * lightest:
-            break  # no multiplier is at its bound, so a larger C gives the same machine
-    return predictions
-
-
-def fit(kernel: Floats, y: ArrayLike, C: float, weights: Floats | None = None) -> "SVC":
+    y: ArrayLike,
+    C: float,
+    weights: Floats | None = None,
+    patience: int = STEPS_PER_ROW,
+) -> "SVC":
     """scikit-learn's SVC. Weights must be positive; only their ratios matter."""
     import sklearn
     from sklearn.svm import SVC
 
     relative = None if weights is None or not np.ptp(weights) else weights / weights.mean()
+    model = SVC(
+        C=C, kernel="precomputed", random_state=0, max_iter=patience * max(100, len(kernel))
+    )
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        return SVC(C=C, kernel="precomputed", random_state=0).fit(kernel, y, relative)
+        return model.fit(kernel, y, relative)
+
+
+@contextlib.contextmanager
+def bounded_fits() -> Iterator[None]:
+    """A fit that meets its bound is judged as it stands, so that is nothing to warn of."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        yield
 
 
 def predict(model: "SVC", kernel: Floats) -> np.ndarray:
@@ -108,10 +87,13 @@ def alignment(kernel: Floats, codes: Indices) -> float:
     return float(np.vdot(targets, centred @ targets) / size / np.linalg.norm(targets.T @ targets))
 
 
-def leave_one_out(kernel: Floats, codes: Indices, weights: Floats) -> tuple[float, float]:
+def leave_one_out(
+    kernel: Floats, codes: Indices, weights: Floats, units: Indices | None = None
+) -> tuple[float, float]:
     """The accuracy and the squared hinge loss of kernel ridge, at the ridge with the least loss.
 
-    With G = (K + 1 + ridge / weights)^-1, leaving row i out predicts t_i - (G t)_i / G_ii.
+    With G = (K + 1 + ridge / weights)^-1, leaving row i out predicts t_i - (G t)_i / G_ii. A unit
+    is left out whole, by the same formula on its block of G.
     """
     from scipy.linalg import lapack
 
@@ -123,7 +105,11 @@ def leave_one_out(kernel: Floats, codes: Indices, weights: Floats) -> tuple[floa
         if failed:
             continue
         root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-        guesses = targets - root.T @ (root @ targets) / np.einsum("ij,ij->j", root, root)[:, None]
+        duals = root.T @ (root @ targets)
+        guesses = targets - duals / np.einsum("ij,ij->j", root, root)[:, None]
+        for unit in () if units is None else np.flatnonzero(np.bincount(units) > 1):
+            block = root[:, rows := np.flatnonzero(units == unit)]
+            guesses[rows] = targets[rows] - np.linalg.solve(block.T @ block, duals[rows])
         losses = np.square(np.maximum(0, 1 - guesses * targets)).mean(axis=1)
         right = guesses.argmax(axis=1) == codes
         found.append([float(np.average(one, weights=weights)) for one in (losses, right)])

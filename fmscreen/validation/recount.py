@@ -12,8 +12,9 @@ from fmscreen.data.labels import Task, plain_label
 from fmscreen.maps.axes import AxisSpace, PauliSpace
 from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.options import SavedOptions
+from fmscreen.results.luck import kept_among
 from fmscreen.results.records import Coverage, Holdout, Pair, Result
-from fmscreen.results.verdicts import headline
+from fmscreen.results.verdicts import headline, is_vacuous
 from fmscreen.run.split_data import SplitData
 from fmscreen.search.certificates import Claim, axes_of, sums_of
 from fmscreen.search.scoring import CHANCE_LEVEL, CheckedScorer
@@ -32,17 +33,24 @@ class Audit:
     data: SplitData
     options: SavedOptions
     scorer: CheckedScorer
+    revision: int
 
     def problems(self, result: Result, fmap: FeatureMap) -> list[str]:
         data, tasks = self.data, self.data.train.tasks
         if len(result.pairs) != len(tasks):
             return [f"It has {len(result.pairs)} certificates for {len(tasks)} pairs of classes."]
-        X = fmap.check_width(data.features.for_map(fmap))
+        features, options = data.features, self.options
+        ways = features.ways_for(fmap)
+        if (result.prepare or features.usual) not in (*ways, *features.rescues_for(fmap)):
+            return [f"Its preparation, {result.prepare!r:.30}, is none that this run would try."]
+        X = fmap.check_width(features.for_map(fmap, prepare=result.prepare))
+        choices = features.choices(fmap, result.prepare or features.usual)
+        vacuous = self.revision > 1 and is_vacuous(options.threshold, self.scorer, tasks)
         claims = [pair.certificate for pair in result.pairs]
         problems: list[str] = []
         space, sums, delta = self._sums(result, fmap, X, claims, problems, held=False)
         pairs = [
-            self._recount(pair, own, task, result.reach, delta)
+            self._recount(pair, own, task, result.reach * choices, delta)
             for pair, own, task in zip(result.pairs, sums, tasks, strict=True)
         ]
         if data.held and result.holdout:
@@ -53,7 +61,8 @@ class Audit:
         coverage = result.coverage
         found = replace(
             result,
-            **headline(pairs, complete, result.max_weight, self.options.threshold),
+            **headline(pairs, complete, result.max_weight, options.threshold, vacuous),
+            choices=choices,
             error=None,
             holdout=holdout.summary(pairs),
             n_features=X.shape[1],
@@ -63,6 +72,8 @@ class Audit:
                 min(coverage.t, result.axes_evaluated), coverage.delta, result.max_weight
             ),
         )
+        if vacuous:
+            found = kept_among(found, len(options.maps), tasks, self.scorer)
         problems += differences(result, found)
         if not 0 <= result.axes_evaluated <= result.reach <= space.size:
             problems.append("Its chance level allows for a number of axes that cannot be right.")
@@ -78,7 +89,7 @@ class Audit:
         held, claims = self.data.held, [pair.certificate for pair in result.pairs]
         assert held is not None
         try:
-            X = fmap.check_width(self.data.features.for_map(fmap, held.X))
+            X = fmap.check_width(self.data.features.for_map(fmap, held.X, result.prepare))
             source = checked_source(fmap, X)
             each = zip(claims, sums_of(source, claims, held.tasks), held.tasks, strict=True)
             for claim, sums, task in each:
@@ -167,7 +178,7 @@ class Audit:
         assert held is not None
         if len(stated) != len(pairs):
             raise InputError("a pair lacks its hold-out figures.")
-        X = self.data.features.for_map(fmap, held.X)
+        X = self.data.features.for_map(fmap, held.X, result.prepare)
         sums = self._sums(result, fmap, X, stated, problems, held=True)[1]
         level = holdout.level_for(len(self.options.maps), len(pairs))
         counted = []

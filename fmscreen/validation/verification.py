@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from fmscreen._base.faults import describe
 from fmscreen._base.files import read_whole
 from fmscreen._base.plain import Json
 from fmscreen._base.public import public
-from fmscreen.data import Table
+from fmscreen.data import Table, as_table
 from fmscreen.data.convert import TableLike
 from fmscreen.host.host import Host, Plugins, host_for
 from fmscreen.maps.base import FeatureMap
@@ -25,6 +25,7 @@ from fmscreen.run.candidates import candidates_of, feature_map, is_file
 from fmscreen.run.split_data import SplitData
 from fmscreen.search.scoring import CheckedScorer, Scorer
 from fmscreen.validation.differences import differences, same_labels
+from fmscreen.validation.learning import has_learned
 from fmscreen.validation.recount import Audit
 from fmscreen.validation.retraining import baseline_problems, confirmation_problems
 
@@ -76,6 +77,8 @@ def verify(
     *,
     scorer: str | Scorer | None = None,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    test: tuple[Any, ...] | None = None,
     plugins: Plugins = (),
     host: Host | None = None,
 ) -> Verification:
@@ -83,19 +86,21 @@ def verify(
 
     `saved` is a Ranking, its dict, its JSON text, or a path. Pass again, as they were passed to
     `screen`, whatever text cannot safely rebuild: `maps` from files or Python objects, a `scorer`
-    object, `plugins` and `sample_weight`.
+    object, `plugins`, `sample_weight`, `groups` and `test`.
     """
     plain = _as_dict(saved)
     ranking, host = Ranking.from_dict(plain), host_for(plugins, host)
     options = ranking.options
     if ranking.data.weights_digest and sample_weight is None:
         raise InputError("This ranking used sample weights. Pass them again as `sample_weight`.")
+    if ranking.split and ranking.split.test_digest and test is None:
+        raise InputError("This ranking used test rows. Pass them again as `test` (--test FILE).")
     passed_scorer = CheckedScorer.of(host.named("scorer", scorer)) if scorer else None
     none = maps is None or (isinstance(maps, list | tuple | dict) and not maps)
     passed = [] if none else candidates_of(maps, host)
     given = {name: fmap for name, fmap, *_ in passed if fmap is not None}
     try:
-        data = _same_data(ranking, X, y, sample_weight)
+        data = _same_data(ranking, X, y, sample_weight=sample_weight, groups=groups, test=test)
     except InputError as error:
         return Verification(CandidateCheck(r.name, "failed", [str(error)]) for r in ranking)
     try:  # only a name that a plugin registered; nothing is imported for it
@@ -103,7 +108,11 @@ def verify(
     except (InputError, PluginError) as error:
         remedy = f"{error} Pass the scorer, or its plugin, again."
         return Verification(CandidateCheck(r.name, "unverified", [remedy]) for r in ranking)
-    audit, checks, listed = Audit(data, options, checked), Verification(), set[str]()
+    audit, checks, listed = (
+        Audit(data, options, checked, ranking.revision),
+        Verification(),
+        set[str](),
+    )
     for place, result in enumerate(ranking):
         problems = list(_listing_problems(ranking, place, listed))
         checks.append(_check(result, problems, ranking, audit, given, host))
@@ -125,18 +134,22 @@ def _as_dict(saved: Saved) -> Json:
     return parse_json(saved) if isinstance(saved, str | bytes) else saved
 
 
-def _same_data(
-    ranking: Ranking, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None
-) -> SplitData:
+def _same_data(ranking: Ranking, X: TableLike, y: ArrayLike, **given: Any) -> SplitData:
     """The run's rows, split and prepared afresh. Raises unless they are the rows of the run."""
     options = ranking.options
     if not options.preprocess and isinstance(X, Table):  # for a run on an array
         X = np.column_stack([column.values for column in X.columns])
+    elif options.preprocess and ranking.revision == 1:  # other rules chose its columns
+        table, names = as_table(X), ranking.data.features
+        if {*names} <= {*table.names}:
+            X = Table(tuple(column for column in table.columns if column.name in names))
     settings = Settings(
         **vars(options.only(RankingOptions)),
         random_state=options.random_state,
         positive=options.positive,
-        sample_weight=sample_weight,
+        copies=options.copies,
+        shots=options.shots or (1 if options.device else None),  # any shots mean one preparation
+        **given,
     )
     data = SplitData(X, y, settings)
     now, then = data.summary, ranking.data
@@ -150,8 +163,11 @@ def _same_data(
         raise InputError("The classes that the result lists are not those of the data.")
     if now.weights_digest != then.weights_digest:
         raise InputError("The sample weights differ from the run's.")
+    if now.groups_digest != then.groups_digest:
+        raise InputError("The groups differ from the run's. Pass the same ones as `groups`.")
     if data.split != ranking.split:
-        raise InputError("The held-out rows are not those that the seed and the fraction give.")
+        source = "the run was given" if given["test"] else "the seed and the fraction give"
+        raise InputError(f"The held-out rows are not those that {source}.")
     return data
 
 
@@ -220,11 +236,14 @@ def _preprocessing_problems(
     """The saved preprocessing is never used for the count, but an export would rely on it."""
     if not ranking.options.preprocess:
         return
-    saved, fitted = ranking.preprocessor(result.name), data.features.preprocessor_for(fmap)
+    saved, fitted = (
+        ranking.preprocessor(result.name),
+        data.features.preprocessor_for(fmap, result.prepare),
+    )
     if saved is None or not (
         [(e.fill, e.levels) for e in saved.encoders]
         == [(e.fill, e.levels) for e in fitted.encoders]
-        and saved.nonzero == fitted.nonzero
+        and (saved.nonzero, saved.prepare) == (fitted.nonzero, fitted.prepare)
         and saved.steps.keys() == fitted.steps.keys()
         and all(
             step.shape == saved.steps[name].shape and np.allclose(step, saved.steps[name], 1e-6)
@@ -235,6 +254,10 @@ def _preprocessing_problems(
 
 
 def _whole_problems(plain: Json, ranking: Ranking, audit: Audit) -> Iterator[str]:
+    if ranking.revision > 1:
+        ranking = replace(ranking, learned=has_learned(ranking))
+        if plain.get("learned") != ranking.learned:
+            yield "Whether anything was learned does not follow from its figures."
     best = ranking.recommended
     if plain.get("recommended") != (name := best.name if best else None):
         yield f"It recommends {plain.get('recommended')!r}, but its figures point to {name!r}."

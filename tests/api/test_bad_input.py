@@ -48,7 +48,7 @@ BAD_DATA = {
     "short y": (X, Y[:-1], "20 rows, but y has 19"),
     "long y": (X[:-1], Y, "19 rows, but y has 20"),
     "no y": (X, None, "one label a row"),
-    "one-hot y": (X, np.eye(2)[Y], "one label a row"),
+    "two labels a row": (X, np.c_[Y, Y], "one label a row"),
     "ragged y": (X[:2], [[0], [0, 1]], "one label a row"),
     "NaN label": (X, changed(Y, 4, np.nan), "row 4"),
     "infinite label": (X, changed(Y, 4, np.inf), "row 4"),

@@ -34,7 +34,7 @@ def test_it_ranks_and_scores_as_screen_does(options):
 
 def test_preprocessing_is_fitted_once_for_any_number_of_maps(monkeypatch):
     fits, fit = [], Preprocessor.fit
-    monkeypatch.setattr(Preprocessor, "fit", lambda *given: fits.append(given) or fit(*given))
+    monkeypatch.setattr(Preprocessor, "fit", lambda *a, **k: fits.append(a) or fit(*a, **k))
     screener = Screener(X, Y, preprocess=True, qubits=3)
     for scale in range(1, 6):
         screener.score(f"zz:scale={scale}")

@@ -66,7 +66,7 @@ def test_verify_names_what_was_changed():
     assert f"failed  {best['name']}\n" in text and "1 failed, 1 verified" in text
 
 
-@pytest.mark.parametrize("read", [3, {"separator": 3}, {"drop": [[]]}, {"encoding": None}])
+@pytest.mark.parametrize("read", [3, {"separator": 3}, {"drop": [[]]}, {"encoding": 8}])
 def test_damaged_reading_options(read):
     saved = ranked("data.csv -m z")
     saved["data"]["read"] = read
@@ -142,7 +142,7 @@ def test_the_advised_export_takes_a_saved_result(monkeypatch):
     shown = []
     monkeypatch.setattr("fmscreen.cli.ranking_run.show", shown.append)
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
-    run("rank data.csv -m z --holdout 0.3 --confirm 1 -o r.json")
+    run("rank data.csv -m angle --holdout 0.2 --confirm 1 -o r.json")
     command = shown[0].splitlines()[-1].strip().removeprefix("fmscreen ")
     assert command.startswith("export r.json")
     run(command)

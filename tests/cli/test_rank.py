@@ -66,7 +66,8 @@ def test_the_json_holds_the_contracts_fields():
 )
 def test_flags_mean_what_the_librarys_keywords_do(flags, keywords):
     expected = json.loads(fmscreen.screen(["zz"], X, Y, **keywords).to_json())
-    assert ranked(f"data.csv -m zz --raw {flags}")["candidates"] == expected["candidates"]
+    raw = [one | {"prepare": "raw"} for one in expected["candidates"]]
+    assert ranked(f"data.csv -m zz --raw {flags}")["candidates"] == raw
 
 
 def test_a_column_weights_the_rows():
@@ -105,7 +106,9 @@ def test_the_fullest_table_fits_80_columns_with_names_whole():
 
 def test_the_next_commands_run():
     write_csv("it's here.csv", header="a,b,c,the $kind")
-    first = run(["rank", "it's here.csv", "--target", "the $kind", "-m", "zz:reps=1|2", "-t", "1"])
+    first = run(
+        ["rank", "it's here.csv", "--target", "the $kind", "-m", "angle:scale=1|0.5", "-t", "1"]
+    )
     second = run(next_command(first.stdout))
     third = run(next_command(second.stdout))
     assert "chance level" in second.stdout and "Confirmed" in third.stdout
@@ -306,4 +309,13 @@ def test_the_table_takes_a_ranking_from_the_library():
 def test_every_setting_has_a_flag_or_is_set_by_the_command():
     flags = {option.name for option in main.commands["rank"].params}
     unflagged = {field.name for field in dataclasses.fields(fmscreen.Settings)} - flags
-    assert unflagged == {"random_state", "n_jobs", "plugins", "host", "preprocess", "progress"}
+    assert unflagged == {
+        "random_state",
+        "n_jobs",
+        "plugins",
+        "host",
+        "preprocess",
+        "groups",
+        "progress",
+        "confirm_progress",
+    }

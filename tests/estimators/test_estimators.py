@@ -64,7 +64,16 @@ def test_scikit_learn_checks_of_names(check, options):
 def test_every_option_of_screen_is_a_parameter(kind):
     options = {field.name for field in dataclasses.fields(fmscreen.Settings)}
     options |= set(inspect.signature(fmscreen.screen).parameters)
-    assert options - set(kind().get_params()) == {"X", "y", "sample_weight", "progress", "options"}
+    assert options - set(kind().get_params()) == {
+        "X",
+        "y",
+        "sample_weight",
+        "groups",
+        "test",
+        "progress",
+        "confirm_progress",
+        "options",
+    }
 
 
 def test_the_columns_are_the_best_axes_by_a_dense_reference():

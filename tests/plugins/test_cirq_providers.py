@@ -40,6 +40,8 @@ class IonQ:
         return service.sampler(target, **options)
 
     def create_job(self, serialized_program, repetitions, target, **_):
+        if hasattr(serialized_program, "body"):  # as it was called before Cirq 1.6
+            serialized_program.input = serialized_program.body
         self.jobs[name := f"job-{len(self.jobs) + 1}"] = serialized_program, repetitions, target
         return {"id": name}
 

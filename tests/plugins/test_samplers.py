@@ -137,7 +137,17 @@ def test_only_a_full_uniform_sample_carries_coverage():
     X, y = data(60, 5)
     for sampler in ("adaptive", "guided:budget=50", "exhaustive"):
         assert min_accuracy(SPEC, X, y, sampler).coverage is None
-    assert min_accuracy(SPEC, X, y, "pilot", threshold=0.1, fast=True).coverage is None
+
+    class InSteps(Sampler):
+        def plan(self, job):
+            return Plan(500, steers=False, uniform=(500, 0.05))
+
+        def propose(self, job):
+            while True:
+                yield job.draw(10)
+
+    assert min_accuracy(SPEC, X, y, InSteps(), threshold=0.7).coverage.t == 500
+    assert min_accuracy(SPEC, X, y, InSteps(), threshold=0.7, fast=True).coverage is None
 
 
 def test_pilot_draws_more_when_good_axes_are_rare():

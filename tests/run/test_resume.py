@@ -106,7 +106,7 @@ def test_a_changed_circuit_under_the_same_name_is_computed_afresh(screen):
 
 def test_another_version_of_fmscreen_computes_afresh(screen, monkeypatch):
     screen()
-    monkeypatch.setattr(resume, "_code_digest", lambda: "other")
+    monkeypatch.setattr(resume, "code_digest", lambda: "other")
     assert len(screen()) == 3
 
 

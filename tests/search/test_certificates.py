@@ -48,11 +48,11 @@ def test_a_second_kind_is_counted_held_out_and_verified():
     assert claim.margin == pytest.approx(np.abs(SUMS - 0.1)[clear & ~held].min())
 
     pairs = [replace(result.pairs[0], certificate=claim, score=score, r_min=score)]
-    result = replace(result, pairs=pairs, **headline(pairs, True, None, None))
+    result = replace(result, pairs=pairs, **headline(pairs, True, None, None, False))
     result = holdout.with_holdout(result, data, setup, 1)
     assert result.holdout.correct == clear[held].sum()
 
-    audit = Audit(data, ranking.options, setup.scorer)
+    audit = Audit(data, ranking.options, setup.scorer, ranking.revision)
     assert audit.problems(result, fmap) == []
     inflated = replace(result, certificate=replace(claim, correct=60))
     assert "correct is 60" in audit.problems(inflated, fmap)[0]

@@ -59,6 +59,7 @@ def test_a_stored_versioned_form_gives_what_its_estimator_gave(name):
 def test_it_can_be_fitted_again():
     model = fmscreen.load(FIRST_RELEASE / "classifier.pkl")
     before = model.ranking_.to_dict()
+    model.set_params(prepare="pca")
     assert model.fit(TABLE, Y).ranking_.to_dict()["recommended"] == before["recommended"]
     assert before["balanced_svms"]
     unfitted = fmscreen.load(FIRST_RELEASE / "unfitted.pkl")

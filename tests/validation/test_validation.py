@@ -10,12 +10,13 @@ from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import KernelCenterer, StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 import fmscreen
 from fmscreen import InputError, Ranking, screen
 from fmscreen.data import splitting
-from fmscreen.validation import confirmation, holdout, qsvm
+from fmscreen.validation import confirmation, holdout, qsvm, sample
+from fmscreen.validation.tuning import C_VALUES
 from fmscreen_plugins.catalogue.defaults import DEFAULTS
 
 MAPS = ["zz:reps=1,scale=0.1", "angle", "iqp:scale=0.5", "z", "amplitude"]
@@ -170,10 +171,10 @@ def test_rare_classes():
     y[0] = 2
     with pytest.raises(InputError, match="Class 2 has one row"):
         screen("z", X, y, holdout=0.2)
-    assert screen("z", X, y, holdout=0.2, positive=[1, 2], confirm=1).recommended.holdout
+    assert screen("z", X, y, holdout=0.2, positive=[1, 2], confirm=1).best_confirmed.holdout
     y[1] = 2
-    assert screen("z", X, y, holdout=0.2, confirm=1).recommended.confirmation.holdout_accuracy
-    assert screen("z", X[:2], [0, 1], confirm=1).recommended
+    assert screen("z", X, y, holdout=0.2, confirm=1).best_confirmed.confirmation.holdout_accuracy
+    assert screen("z", X[:2], [0, 1], confirm=1).best_confirmed
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -184,10 +185,10 @@ def test_confirmation_against_scikit_learn(n_classes):
     folds = PredefinedSplit(splitting.assign_folds(y[train], 5, 0))
     for result in ranking:
         kernel, found = result.feature_map.kernel(X, X[train]), result.confirmation
-        search = GridSearchCV(SVC(kernel="precomputed"), {"C": qsvm.C_VALUES}, cv=folds)
+        search = GridSearchCV(SVC(kernel="precomputed"), {"C": C_VALUES}, cv=folds)
         means = search.fit(kernel[train], y[train]).cv_results_["mean_test_score"].round(9)
         assert found.accuracy == pytest.approx(means.max())
-        assert qsvm.C_VALUES[means.argmax()] == found.C
+        assert C_VALUES[means.argmax()] == found.C
         model = SVC(kernel="precomputed", C=found.C).fit(kernel[train], y[train])
         assert found.holdout_accuracy == pytest.approx(model.score(kernel[held], y[held]))
     assert ranking.recommended.confirmation.accuracy == max(
@@ -195,10 +196,10 @@ def test_confirmation_against_scikit_learn(n_classes):
     )
     scaled = StandardScaler().fit_transform(X[train])
     for baseline, kind, grid in [
-        (ranking.baselines[2], "linear", {"C": np.divide(qsvm.C_VALUES, 3)}),
-        (ranking.baselines[3], "rbf", {"C": qsvm.C_VALUES, "gamma": [1 / 12, 1 / 3, 4 / 3]}),
+        (ranking.baselines[-2], LinearSVC(dual=False), {"C": np.divide(C_VALUES, 3)}),
+        (ranking.baselines[-1], SVC(), {"C": C_VALUES, "gamma": [1 / 12, 1 / 3, 4 / 3]}),
     ]:
-        search = GridSearchCV(SVC(kernel=kind), grid, cv=folds).fit(scaled, y[train])
+        search = GridSearchCV(kind, grid, cv=folds).fit(scaled, y[train])
         assert baseline.score == pytest.approx(search.best_score_)
 
 
@@ -245,12 +246,12 @@ def test_the_shortlist_is_the_first_map_and_the_best_by_ridge():
 def test_a_map_without_a_kernel_is_passed_over():
     wide = "zz:reps=1,entanglement=linear,qubits=40"
     ranking = screen([wide, "z"], *noisy(), max_weight=1, confirm=2)
-    assert ranking.recommended.name == "z"
+    assert ranking.best_confirmed.name == "z"
     assert any("No QSVM" in note for result in ranking for note in result.notes)
 
 
 def test_many_rows_are_sampled(monkeypatch):
-    monkeypatch.setattr(confirmation, "MAX_ROWS", 50)
+    monkeypatch.setattr(sample, "MAX_ROWS", 50)
     ranking = screen("z", *noisy(), confirm=1)
     assert ranking[0].confirmation.rows == 50 and says(ranking, "sample of 50 rows")
 

@@ -48,7 +48,14 @@ class QiskitMap(FrameworkMap):
     def bind(self, row: Floats) -> QiskitCircuit:
         values = self._binding.values(row)
         given = {parameter: values[parameter.name] for parameter in self._parameters}
-        return QiskitCircuit(self._circuit.assign_parameters(given, strict=False), self._aer)
+        try:
+            bound = self._circuit.assign_parameters(given, strict=False)
+        except (ArithmeticError, RuntimeError) as error:
+            raise InputError(
+                f"An angle has no value on some row ({error}): X is outside the domain of the "
+                "map's formula. Rescale X into that domain, as prepare='unit' does for [0, 1]."
+            ) from error
+        return QiskitCircuit(bound, self._aer)
 
     def trace(self, n_features: int) -> QiskitCircuit:
         return QiskitCircuit(self._circuit, self._aer, Formulas(self._binding.angles()))

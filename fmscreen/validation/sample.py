@@ -1,0 +1,74 @@
+"""The rows on which every SVM of a run is trained and tested, and the memory that they may take."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from fmscreen._base.arrays import Flags, Floats, Indices
+from fmscreen._base.errors import FmscreenError
+from fmscreen.data import splitting
+from fmscreen.data.labels import tasks_of
+from fmscreen.data.units import compact
+from fmscreen.run.split_data import Rows, SplitData
+from fmscreen.search.scoring import CheckedScorer
+from fmscreen.validation.tuning import FOLDS, Problem, Tuning, balance
+
+MAX_ROWS = 2000  # past this, training is on a stratified sample
+KERNEL_BYTES = 40  # for each entry of a kernel, with the copies that making and using it take
+
+
+class Sample:
+    """With `balanced`, classes weigh the same. With a `scorer`, that judges the predictions."""
+
+    def __init__(
+        self, data: SplitData, seed: int, memory: int, balanced: bool, scorer: CheckedScorer | None
+    ) -> None:
+        self.data, self.memory, self.balanced = data, memory, balanced
+        self.rows = np.flatnonzero(data.train.weights)
+        if len(self.rows) > (most := min(MAX_ROWS, math.isqrt(memory // 2 // KERNEL_BYTES))):
+            codes = data.train.codes[self.rows]
+            least = np.minimum(np.bincount(codes), FOLDS)
+            self.rows = self.rows[splitting.choose(codes, most, seed, least)]
+        self.problem = self._problem(data.train, self.rows, seed, scorer)
+        self.held = None
+        if data.held:
+            judged = scorer if self.problem.score else None
+            self.held = self._problem(data.held, np.arange(len(data.held.codes)), seed, judged)
+
+    def _problem(
+        self, part: Rows, rows: Indices, seed: int, scorer: CheckedScorer | None
+    ) -> Problem:
+        codes, weights = part.codes[rows], part.weights[rows]
+        units = compact(None if part.units is None else part.units[rows])
+        score = _score_of(scorer, codes, weights) if scorer else None
+        return Problem(
+            codes, balance(weights, codes) if self.balanced else weights, units, seed, score
+        )
+
+    def weights_for(self, tuned: Tuning) -> Floats:
+        return self.problem.balanced if tuned.rebalanced else self.problem.weights
+
+    def held_right(self, predict: Callable[[Floats], Indices], rows: Floats) -> Flags:
+        """Which held-out rows a model gets right. Their kernel is made a block at a time."""
+        assert self.held is not None
+        step = max(1, min(2048, self.memory // 4 // KERNEL_BYTES // len(self.rows)))
+        blocks = (rows[first : first + step] for first in range(0, len(rows), step))
+        return np.concatenate([*map(predict, blocks)]) == self.held.codes
+
+
+def _score_of(
+    scorer: CheckedScorer, codes: Indices, weights: Floats
+) -> Callable[[Flags], float] | None:
+    """As it scores a map: pair by pair. None for a scorer that is made for other rows."""
+    tasks = tasks_of(codes, weights)
+
+    def score(right: Flags) -> float:
+        each = (scorer.score(right if t.rows is None else right[t.rows], t) for t in tasks)
+        return math.fsum(each) / len(tasks)
+
+    try:
+        score(codes == 0)
+    except FmscreenError:
+        return None
+    return score
