@@ -7,6 +7,7 @@ import argparse
 from collections.abc import Callable
 
 import numpy as np
+from joblib import Parallel, delayed
 
 import fmscreen
 
@@ -70,12 +71,8 @@ def failures(
     kept = false = recommended = 0.0
     for seed in range(runs):
         X, y, groups = make(np.random.default_rng(seed))
-        given = {
-            "groups": groups,
-            "prepare": "auto",
-            "qubits": WIDTH,
-            "random_state": seed,
-        } | options
+        given = {"groups": groups, "prepare": "auto", "qubits": WIDTH, "n_jobs": 1} | options
+        given["random_state"] = seed
         whole = fmscreen.screen(MAPS, X, y, confirm=3, **given)
         kept += len(whole.kept) / len(MAPS)
         recommended += whole.recommended is not None
@@ -105,12 +102,14 @@ def main() -> None:
     cases = [(make, {}) for make in (independent, twice, oversampled, bootstrapped, bits_twice)]
     cases += [(subjects, {}), (mixed_subjects, {}), (wide, {}), (wide, {"prepare": "select"})]
     cases += [(twice, {"copies": "each"}), (subjects, {"groups": None})]  # these two must fail
-    for make, options in cases:
+    cases += [(never_the_minority, {})]  # no noise: only its recommendations are faults
+    shares = Parallel(-1, return_as="generator")(
+        delayed(failures)(make, runs, **options) for make, options in cases
+    )
+    for (make, options), (kept, false, recommended) in zip(cases, shares, strict=True):
         name = " ".join([make.__name__, *(f"{key}={value}" for key, value in options.items())])
-        kept, false, recommended = failures(make, runs, **options)
-        print(f"{name:<34}{kept:>8.4f}{false:>13.3f}{recommended:>13.3f}", flush=True)
-    recommended = failures(never_the_minority, runs)[2]
-    print(f"{never_the_minority.__name__:<34}{'':>21}{recommended:>13.3f}")
+        noise = " " * 21 if make is never_the_minority else f"{kept:>8.4f}{false:>13.3f}"
+        print(f"{name:<34}{noise}{recommended:>13.3f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -53,17 +53,25 @@ def _middle_share(column: Column) -> float:
 
 def relevance(features: Floats, reduced: Floats, codes: Indices, most: int) -> Relevance:
     """By how the classes differ in a standardised feature, or in the product of two."""
-    z, (n_rows, width) = features.clip(-3, 3), features.shape
     codes = np.unique(codes, return_inverse=True)[1]
     members = np.eye(codes.max() + 1)[codes]
-    sizes = members.sum(axis=0)
+    ranked, n_telling, terms = _telling(features, members, most)
+    if not n_telling:
+        return Relevance(ranked, 0, 0.0)
+    spread = reduced.std(axis=0)
+    components = (reduced - reduced.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    rivals = np.c_[components, _telling(components, members, most)[2]]
+    return Relevance(ranked, n_telling, _fit(terms, members) - _fit(rivals, members))
+
+
+def _telling(features: Floats, members: Floats, most: int) -> tuple[list[int], int, Floats]:
+    """The features by rank, how many stand out, and the terms by which they do, as columns."""
+    z, (n_rows, width), sizes = features.clip(-3, 3), features.shape, members.sum(axis=0)
     singles = _explained(members.T @ z, sizes, np.square(z).sum(axis=0))
     terms, shares = [(one, one) for one in range(width)], singles
     if width <= _MOST_PAIRED:
         upper = np.triu_indices(width)
-        sums = np.array(
-            [(own.T @ own)[upper] for own in (z[codes == c] for c in range(len(sizes)))]
-        )
+        sums = np.array([(own.T @ own)[upper] for own in (z[rows > 0] for rows in members.T)])
         terms += zip(*(side.tolist() for side in upper), strict=True)
         shares = np.r_[singles, _explained(sums, sizes, (np.square(z).T @ np.square(z))[upper])]
     # Laurent and Massart's bound on a chi-square, for the best of all the terms.
@@ -76,9 +84,8 @@ def relevance(features: Floats, reduced: Floats, codes: Indices, most: int) -> R
         if shares[place] > least and len(chosen | dict.fromkeys(terms[place])) <= most:
             chosen |= dict.fromkeys(terms[place])
             values.append(z[:, first] * (z[:, second] if place >= width else 1))
-    gain = _fit(np.array(values).T, members) - _fit(reduced, members) if values else 0.0
     rest = np.argsort(-singles.round(12), kind="stable").tolist()
-    return Relevance([*chosen | dict.fromkeys(rest)], len(chosen), gain)
+    return [*chosen | dict.fromkeys(rest)], len(chosen), np.reshape(values, (-1, n_rows)).T
 
 
 def _explained(sums: Floats, sizes: Floats, squares: Floats) -> Floats:

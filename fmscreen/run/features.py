@@ -15,7 +15,7 @@ from fmscreen.data.table import spread_rows
 from fmscreen.maps.base import FeatureMap, StateMap
 
 DEFAULT_QUBITS = 8
-LEAST_GAIN = 0.1  # in `diagnosis.Relevance`, for which chosen columns are worth a second scan
+LEAST_GAIN = 0.05  # in `diagnosis.Relevance`, past which chosen columns are tried
 
 Fitted = tuple[Preprocessor, Floats]  # with the rows that it gives
 
@@ -45,7 +45,7 @@ class Features:
 
     @cached_property
     def usual(self) -> str | None:
-        """The preparation that every map gets."""
+        """The preparation of a map for which no other is called for."""
         if not isinstance(self._X, Table):
             return None
         if self._prepare != "auto":
@@ -53,12 +53,15 @@ class Features:
         return "robust" if diagnosis.has_long_tails(self._X) else "pca"
 
     def ways_for(self, fmap: FeatureMap) -> list[str | None]:
-        """`usual`, and the others that the table gives a reason to try."""
+        """`usual`, unless the table gives a reason to try others."""
         ways = [self.usual]
         if self._may_try("raw", fmap) and not self._one_only:
             ways.append("raw")
-        if self._may_try("select", fmap) and self._relevant(self._width(fmap)).gain > LEAST_GAIN:
-            ways = ["select"] if self._one_only else [*ways, "select"]
+        width = self._width(fmap)
+        if self._may_try("select", fmap) and self._relevant(width).gain > LEAST_GAIN:
+            # A narrower scan adds little time, and the map may need more features than it has.
+            narrower = len(self._chosen(width, bool(fmap.n_features))) < (width or 0)
+            ways = [*ways, "select"] if narrower and not self._one_only else ["select"]
         return ways
 
     def rescues_for(self, fmap: FeatureMap) -> list[str]:

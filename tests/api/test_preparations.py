@@ -135,3 +135,20 @@ def test_the_choice_is_saved_resumed_and_exported(tmp_path, monkeypatch):
     assert fmscreen.load("model.json").score(WIDE, WIDE[:, 13] > 0) > 0.98
     with pytest.raises(InputError, match="one of auto, pca"):
         screen(MAPS, X, XOR, prepare="ranks")
+
+
+@pytest.mark.parametrize(("telling", "scans"), [(3, 1), (2, 2)])
+def test_chosen_columns_cost_no_second_scan_of_the_same_width(telling, scans, monkeypatch):
+    rows, evaluate, calls = np.random.default_rng(5).normal(size=(400, 20)), execution.evaluate, []
+    monkeypatch.setattr(execution, "evaluate", lambda *a: calls.append(a) or evaluate(*a))
+    labels = rows[:, :telling].sum(axis=1) > 0
+    (result,) = screen("angle", rows, labels, prepare="auto", qubits=3)
+    assert (result.prepare, result.n_features, len(calls)) == ("select", telling, scans)
+
+
+def test_products_that_pca_keeps_too_are_no_reason_to_choose_columns():
+    rng = np.random.default_rng(6)
+    hidden = rng.normal(size=(400, 2))
+    rows = np.repeat(hidden, [7, 4], axis=1) + rng.normal(0, 0.1, (400, 11))
+    ranking = screen(["angle", "z"], rows, hidden.prod(axis=1) > 0, prepare="auto", qubits=4)
+    assert {result.prepare for result in ranking} == {"pca"}

@@ -148,3 +148,24 @@ def test_ctrl_c_does_not_wait_for_a_thread_that_never_checks():
         assert process.wait(20) == 130
     finally:
         process.kill()
+
+
+@posix
+def test_ctrl_c_ends_a_library_call_that_cannot_hear_it():
+    deaf = 'print("busy", flush=True); hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)'
+    Path("deaf.py").write_text(f"import hashlib\n{deaf}")
+    process = start("rank data.csv -m deaf.py:MAPS")
+    try:
+        assert any("busy" in line for line in process.stderr)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.3)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+    finally:
+        process.kill()
+
+
+def test_ctrl_c_during_the_first_imports_leaves_no_traceback():
+    Path("click.py").write_text("raise KeyboardInterrupt")  # found first, in the working folder
+    process = start("--help")
+    assert process.communicate(timeout=20) == ("", "Interrupted.\n") and process.returncode == 130
