@@ -157,10 +157,11 @@ def _counts_in_runs(column: Column) -> bool:
 
 
 def _is_copy(column: Column, words: list[str], label: _Label) -> bool:
-    """Whether it has one value for each class. In a few rows, its name must say so too."""
+    """Whether it has one value for each class. On few rows a class, its name must say so too."""
     alike = {*label.words} <= {*words} or {*words} <= {*label.words}
     named = alike or any(map(is_label_name, words))
-    if column.missing.any() or not (named or len(column.values) >= _FEWEST_ROWS):
+    enough = len(column.values) >= max(_FEWEST_ROWS, 2 * (label.codes.max() + 1))
+    if column.missing.any() or not (named or enough):
         return False
     head = column.values[:1000], label.codes[:1000]
     if len(np.unique(np.c_[head], axis=0)) > len(np.unique(head[1])):

@@ -8,7 +8,7 @@ from sklearn.datasets import dump_svmlight_file
 
 import fmscreen
 from fmscreen import InputError
-from fmscreen.data import Preprocessor, ReadOptions, read_dataset
+from fmscreen.data import Column, Preprocessor, ReadOptions, as_table, read_dataset, useful_columns
 
 RNG = np.random.default_rng(0)
 Y = np.repeat([0, 1], 30)
@@ -177,3 +177,9 @@ def test_test_rows_are_read_as_the_training_rows_are(read):
     ):
         with pytest.raises(InputError, match=words):
             read(train, faulty)
+
+
+def test_distinct_values_are_no_copy_of_a_label_that_never_repeats():
+    rows = np.random.default_rng(0).normal(size=(24, 3))
+    table, notes = useful_columns(as_table(rows[:, :2]), Column("y", rows[:, 2]))
+    assert len(table.columns) == 2 and not notes

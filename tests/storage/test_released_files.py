@@ -6,6 +6,7 @@ import runpy
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fmscreen
@@ -85,3 +86,12 @@ def test_stored_jobs_open_whole(tmp_path):
         record = book.record(json.loads(file.readlines()[-1])["key"])
     assert (record.job_id, record.lost_shots) == ("job-1", 0)
     assert [bits.tolist() for bits in record.outcomes(2)] == [[[0, 1]] * 3, [[1, 1]] * 3]
+
+
+def test_a_table_with_copies_and_leaks_verifies_by_the_rules_that_ranked_it(monkeypatch):
+    monkeypatch.chdir(FIRST_RELEASE)
+    assert "1 verified" in run("verify leaky.json leaky.csv").stdout
+    frame = pd.read_csv("leaky.csv").dropna(subset="label")
+    ranking = fmscreen.load("leaky-library.json")
+    assert ranking.data.features == ["size", "b", "sick"] and ranking.recommended
+    assert fmscreen.verify(ranking, frame.drop(columns="label"), frame["label"]).ok
