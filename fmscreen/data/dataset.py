@@ -15,7 +15,7 @@ from fmscreen.data import splitting
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.selection import find_index, find_indices, guess_target
 from fmscreen.data.sources import Content, read_source
-from fmscreen.data.spellings import labels_of, merge_spellings, with_gaps_decided
+from fmscreen.data.spellings import labels_of, merge_spellings, with_codes_kept, with_gaps_decided
 from fmscreen.data.stacking import stacked
 from fmscreen.data.table import Column, Table
 from fmscreen.data.usefulness import reasons_to_leave_out, subjects_in, without
@@ -74,7 +74,8 @@ def read_dataset(
         notes += left_out
     for column in table.columns:
         column.check()
-    table = Table(tuple(merge_spellings(column, notes) for column in table.columns))
+    columns = [with_codes_kept(column, options.labels, notes) for column in table.columns]
+    table = Table(tuple(merge_spellings(column, notes) for column in columns))
     groups = None if group is None else _groups(group, notes)
     rows: np.ndarray | slice = slice(n_rows)
     if options.max_rows is not None and options.max_rows < n_rows:

@@ -59,6 +59,8 @@ class Encoder:
                 f"Data row {row + 1}, column {column.name!r}: the column held numbers when it was "
                 f"fitted, but now has text ({column.categories[column.values[row]]!r}). Correct it."
             )
+        if column.as_written and "NA" in self.levels:
+            column = column.as_written
         if column.categories is None:  # these rows happen to hold only numeric categories
             numbers, codes = np.unique(column.values, return_inverse=True)
             texts = [str(self.fill) if np.isnan(n) else number_text(n) for n in numbers]

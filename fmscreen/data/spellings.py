@@ -24,13 +24,26 @@ def with_gaps_decided(label: Column, reading: str | None) -> Column:
         return written
     doubtful = label.missing & ~written.missing
     words = [(written.categories or ())[code] for code in np.unique(written.values[doubtful])]
-    among_codes = all(name.isupper() and 1 < len(name) < 5 for name in label.categories or ())
-    if doubtful.mean() > RARE or (among_codes and "NA" in words):
+    if doubtful.mean() > RARE or _has_the_code_na(label):
         raise InputError(
             f"In {counted(int(doubtful.sum()), 'row')} the label is {listing(words)}, which could "
             f"be a class (exact) or mean that there is no label (tidy). {_CHOOSE}"
         )
     return label
+
+
+def with_codes_kept(feature: Column, reading: str | None, notes: list[str]) -> Column:
+    """Among codes such as EU and SA, NA is one too: a gap that is read so loses nothing."""
+    if reading == "tidy" or len(feature.categories or ()) < 2 or not _has_the_code_na(feature):
+        return feature
+    notes.append(f"Read 'NA' in {feature.name!r} as a category; --labels tidy makes it a gap.")
+    return feature.as_written or feature
+
+
+def _has_the_code_na(column: Column) -> bool:
+    if column.as_written is None or "NA" not in (column.as_written.categories or ()):
+        return False
+    return all(name.isupper() and 1 < len(name) < 5 for name in column.categories or ())
 
 
 def labels_of(column: Column, reading: str | None, notes: list[str]) -> np.ndarray:

@@ -31,7 +31,7 @@ class Problem:
     def folds(self) -> Indices:
         count = len(self.codes) if self.units is None else self.units.max() + 1
         if count < 2:
-            raise InputError("Its rows are one group, or copies of one row, so it has no folds.")
+            raise InputError("The rows are one group, or copies of one row, so there are no folds.")
         return splitting.assign_folds(self.codes, min(FOLDS, count), self.seed, self.units)
 
     @cached_property

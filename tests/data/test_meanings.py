@@ -183,3 +183,13 @@ def test_distinct_values_are_no_copy_of_a_label_that_never_repeats():
     rows = np.random.default_rng(0).normal(size=(24, 3))
     table, notes = useful_columns(as_table(rows[:, :2]), Column("y", rows[:, 2]))
     assert len(table.columns) == 2 and not notes
+
+
+def test_na_among_a_features_codes_is_a_category(tmp_path):
+    frame = BASE.assign(region=["EU", "NA", "SA", "EU"] * 15)
+    frame.to_csv(path := tmp_path / "regions.csv", index=False)
+    fitted = Preprocessor.fit(read_dataset(path).table, raw=True)
+    encoded, names = fitted.encode(frame)
+    assert np.array_equal(encoded[:, names.index("region=NA")], frame["region"] == "NA")
+    tidy = read_dataset(path, ReadOptions(labels="tidy")).table
+    assert tidy.columns[1].missing.sum() == 15
