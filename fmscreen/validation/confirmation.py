@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fmscreen._base import threads
+from fmscreen._base import blas, threads
 from fmscreen._base.arrays import Floats, all_finite
 from fmscreen._base.errors import PluginError, TooLargeError
 from fmscreen._base.faults import describe
@@ -146,7 +146,7 @@ class Confirmer:
     def _for_each(self, work: Callable[[T], None], items: Sequence[T], state_bytes: int) -> None:
         n_rows = len(self.sample.rows)
         room = self.sample.memory * 3 // 4 // (n_rows * (KERNEL_BYTES * n_rows + state_bytes))
-        with qsvm.bounded_fits():
+        with qsvm.bounded_fits(), blas.one_thread():
             threads.for_each(lambda: work, items, min(self._jobs, len(items), room), deaf=True)
 
     def _rows(self, result: Result, held: bool = False) -> Floats:

@@ -9,9 +9,11 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import f1_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import fmscreen
 from fmscreen import report, screen, verify
+from fmscreen._base import blas
 from fmscreen.cli import table
 from fmscreen.data import splitting
 from fmscreen.validation import qsvm
@@ -144,3 +146,18 @@ def test_confirmation_shows_progress_and_is_resumed(tmp_path, monkeypatch):
     for name in "fit", "leave_one_out":
         monkeypatch.delattr(qsvm, name)
     assert screen(MAPS, X, labels, **options) == first
+
+
+def test_confirmation_holds_blas_to_one_thread_and_gives_the_rest_back():
+    def counts():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    seen = []
+    with threadpool_limits(2):
+        screen(MAPS, X, X[:, 0] > 1, confirm=2, confirm_progress=lambda *_: seen.append(counts()))
+        assert seen[-1] == {1} and counts() == {2}
+        first, second = blas.one_thread(), blas.one_thread()  # two runs that overlap
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert counts() == {1}
+        second.__exit__(None, None, None)
+        assert counts() == {2}
