@@ -150,14 +150,16 @@ def test_confirmation_shows_progress_and_is_resumed(tmp_path, monkeypatch):
 
 def test_confirmation_holds_blas_to_one_thread_and_gives_the_rest_back():
     def counts():
-        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+        return sorted(one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas")
 
     seen = []
     with threadpool_limits(2):
+        before = counts()  # Aer brings a BLAS that only ever has one thread
+        assert 2 in before
         screen(MAPS, X, X[:, 0] > 1, confirm=2, confirm_progress=lambda *_: seen.append(counts()))
-        assert seen[-1] == {1} and counts() == {2}
+        assert set(seen[-1]) == {1} and counts() == before
         first, second = blas.one_thread(), blas.one_thread()  # two runs that overlap
         first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-        assert counts() == {1}
+        assert set(counts()) == {1}
         second.__exit__(None, None, None)
-        assert counts() == {2}
+        assert counts() == before
