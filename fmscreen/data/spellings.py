@@ -23,8 +23,8 @@ def with_gaps_decided(label: Column, reading: str | None) -> Column:
     if reading == "exact":
         return written
     doubtful = label.missing & ~written.missing
-    words = [(written.categories or ())[code] for code in np.unique(written.values[doubtful])]
     if doubtful.mean() > RARE or _has_the_code_na(label):
+        words = [(written.categories or ())[code] for code in np.unique(written.values[doubtful])]
         raise InputError(
             f"In {counted(int(doubtful.sum()), 'row')} the label is {listing(words)}, which could "
             f"be a class (exact) or mean that there is no label (tidy). {_CHOOSE}"

@@ -37,6 +37,7 @@ class Features:
     ) -> None:
         self._X, self._qubits, self._prepare = X, qubits or DEFAULT_QUBITS, prepare
         self._codes, self._one_only = codes, one_only
+        self._auto = prepare == "auto" and isinstance(X, Table)
         self._fitted: dict[tuple[str, int | None, bool, bool], Fitted] = {}
         self._relevance: dict[int | None, diagnosis.Relevance] = {}
         self._amplitudes: dict[int, tuple[weakref.ref[FeatureMap], bool]] = {}  # by id: no hash
@@ -66,7 +67,7 @@ class Features:
 
     def rescues_for(self, fmap: FeatureMap) -> list[str]:
         """What to try in turn if the map fails on all of those, as arccos does on [0, pi]."""
-        if self._prepare != "auto" or self.usual is None:
+        if not self._auto:
             return []
         return ["raw", "unit"] if self._takes_all(fmap) else ["unit"]
 
@@ -114,7 +115,7 @@ class Features:
 
     def _may_try(self, prepare: str, fmap: FeatureMap) -> bool:
         """Whether "auto" may, by all but the labels."""
-        if self._prepare != "auto" or self.usual is None:
+        if not self._auto:
             return False
         if prepare == "raw":
             return self._holds_angles and self._takes_all(fmap)
