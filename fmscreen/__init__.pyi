@@ -29,15 +29,19 @@ from .maps.axes import PauliSpace as PauliSpace
 from .maps.base import NORM_TOLERANCE as NORM_TOLERANCE
 from .maps.base import FeatureMap as FeatureMap
 from .maps.base import StateMap as StateMap
-from .maps.base import fidelities as fidelities
+from .maps.cost import Cost as Cost
 from .maps.mixed import MixedMap as MixedMap
 from .maps.resolution import SINGLE_EPSILON as SINGLE_EPSILON
 from .maps.resolution import simulation_epsilon as simulation_epsilon
+from .maps.similarity import fidelities as fidelities
 from .maps.sources import Found as Found
 from .maps.sources import MatrixSource as MatrixSource
 from .maps.sources import Part as Part
 from .maps.sources import Source as Source
 from .options import Settings as Settings
+from .results.decision import Accuracy as Accuracy
+from .results.decision import Advantage as Advantage
+from .results.decision import Overlooked as Overlooked
 from .results.estimates import Estimate as Estimate
 from .results.estimates import Estimates as Estimates
 from .results.ranking import Ranking as Ranking
@@ -63,4 +67,6 @@ from .search.scoring import CHANCE_LEVEL as CHANCE_LEVEL
 from .search.scoring import Scorer as Scorer
 from .shots import Device as Device
 from .storage.loading import load as load
+from .validation.measures import KernelSample as KernelSample
+from .validation.measures import Measure as Measure
 from .validation.verification import verify as verify

@@ -16,12 +16,16 @@ from fmscreen._base.specs import require
 from fmscreen.data.labels import Label
 from fmscreen.data.preprocess import PREPARATIONS
 from fmscreen.host.host import Host, Plugins
+from fmscreen.maps.similarity import KERNEL_KINDS
 from fmscreen.maps.states import DEFAULT_MEMORY
 from fmscreen.search.sampling import Sampler
 from fmscreen.search.scoring import Scorer
 
 MAX_SHOTS = 10**12
 MAX_TOP = 4**8
+FINALISTS = 5  # where a map is recommended by default
+FOLDS, MAX_FOLDS = 5, 20
+KERNELS = (*KERNEL_KINDS, "both")
 
 T = TypeVar("T", bound="_Options")
 
@@ -92,6 +96,10 @@ class RankingOptions(_Options):
     prepare: str | None = None  # one of PREPARATIONS; naming one turns `preprocess` on
     holdout: float | None = None  # the fraction of rows to keep aside
     confirm: int | None = None  # how many maps get a QSVM
+    kernel: str = "fidelity"  # or "projected", or "both" to let them compete
+    C: tuple[float, ...] | None = None  # the values to try for a QSVM; one may stand alone
+    cv: int | tuple[int, ...] = FOLDS  # how many folds, or each row's
+    measures: tuple[str, ...] | None = None  # specs; None for every one that is registered
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -104,6 +112,7 @@ class RankingOptions(_Options):
             whole = isinstance(confirm, numbers.Integral) and not isinstance(confirm, bool)
             require(whole and confirm >= 0, "confirm", confirm, "a number of maps, such as 10")
             self._set("confirm", int(confirm) or None)
+        self._check_training()
         self._require_whole("qubits", 1)
         if self.prepare is not None:
             wanted = f"one of {', '.join(PREPARATIONS)}"
@@ -116,6 +125,27 @@ class RankingOptions(_Options):
             require(self.preprocess, "preprocess", False, "on for `qubits` or `raw`")
         self._set("preprocess", bool(self.preprocess))
         self._set("raw", bool(self.raw))
+
+    def _check_training(self) -> None:
+        require(self.kernel in KERNELS, "kernel", self.kernel, "'fidelity', 'projected' or 'both'")
+        if self.C is not None:
+            values = np.array(self.C, object).ravel().tolist()
+            usable = all(isinstance(one, numbers.Real) and 0 < float(one) < 1e12 for one in values)
+            require(usable and bool(values), "C", self.C, "a number above 0, or a list of them")
+            self._set("C", tuple(sorted({*map(float, values)})))
+        if self.cv is not FOLDS:
+            folds = np.asarray(FOLDS if self.cv is None else self.cv)
+            whole = folds.dtype.kind in "iu" and folds.ndim <= 1 and bool((folds >= 0).all())
+            count = 0 if not whole else len(np.unique(folds)) if folds.ndim else folds
+            wanted = f"2 to {MAX_FOLDS} folds: their number, or each row's from 0"
+            shown = f"{count} folds" if folds.ndim and whole else self.cv
+            require(bool(2 <= count <= MAX_FOLDS), "cv", shown, wanted)
+            self._set("cv", tuple(folds.tolist()) if folds.ndim else int(folds))
+        if self.measures is not None:
+            specs = np.array(self.measures, object).ravel().tolist()
+            named = all(isinstance(spec, str) for spec in specs)
+            require(named, "measures", self.measures, "a list of names, such as ['ridge']")
+            self._set("measures", tuple(dict.fromkeys(specs)))
 
     @property
     def preparation(self) -> str | None:

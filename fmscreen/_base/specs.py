@@ -6,7 +6,7 @@ import math
 import numbers
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from fmscreen._base.errors import InputError, suggest
@@ -45,12 +45,21 @@ def format_spec(name: str, options: Mapping[str, object]) -> str:
     return f"{name}:{pairs}" if pairs else name
 
 
-def format_value(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return "+".join(map(format_value, value))
+def format_value(value: Any, joiner: str = "+") -> str:
+    """A list's items are joined by +, and those of a list within it by -, as in 0-1+1-2."""
+    if (items := _items(value)) is not None:
+        return joiner.join(format_value(item, "-") for item in items)
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         return repr(float(value))  # a float32 or a fraction prints as another number than is used
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _items(value: Any) -> Iterable[Any] | None:
+    """Those of a list or an array, or the edges of a graph or a coupling map."""
+    if hasattr(value, "get_edges") or hasattr(value, "edges"):
+        return sorted(value.get_edges() if hasattr(value, "get_edges") else value.edges)
+    dimensions = getattr(value, "ndim", 0)
+    return value if dimensions or isinstance(value, list | tuple | range) else None
 
 
 @functools.lru_cache(maxsize=256)
@@ -81,19 +90,22 @@ def bind(factory: Callable[..., Any], what: str, options: Mapping[str, object]) 
     return bound
 
 
-def _convert(value: Any, kind: object) -> Any:
+def _convert(value: Any, kind: object, joiner: str = "+") -> Any:
     origin, arguments = (None, ()) if type(kind) is type else (get_origin(kind), get_args(kind))
     if origin in (types.UnionType, typing.Union):
         if types.NoneType in arguments and format_value(value).lower() == "none":
             return None
-        return _convert(value, arguments[0])
+        # Of a name or a list, the list is meant wherever the value starts with a digit.
+        lists = [one for one in arguments if get_origin(one) is tuple]
+        listed = lists and (not isinstance(value, str) or value[:1].isdigit())
+        return _convert(value, lists[0] if listed else arguments[0])
     if origin is Literal:
         if value not in arguments:
             raise InputError(f"that is not a choice. {suggest(str(value), map(str, arguments))}")
         return value
     if origin is tuple:
-        items = value if isinstance(value, list | tuple) else str(value).split("+")
-        return tuple(_convert(item, arguments[0]) for item in items)
+        items = str(value).split(joiner) if (given := _items(value)) is None else given
+        return tuple(_convert(item, arguments[0], "-") for item in items)
     if kind not in _WANTED:
         return value
     try:

@@ -9,12 +9,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fmscreen._base.errors import PluginError
+from fmscreen._base.errors import FmscreenError, InputError, PluginError
 from fmscreen._base.public import public
 from fmscreen._base.resume_file import ResumeFile
 from fmscreen.data.convert import TableLike
 from fmscreen.host.host import host_for
 from fmscreen.options import RankingOptions, SavedOptions, SearchOptions, Settings
+from fmscreen.results.answer import sentences
 from fmscreen.results.context import Preprocessing, Training
 from fmscreen.results.estimates import Estimates
 from fmscreen.results.luck import kept_among
@@ -30,7 +31,6 @@ from fmscreen.run.split_data import SplitData
 from fmscreen.validation.baselines import simple_baselines
 from fmscreen.validation.conclusions import conclusions
 from fmscreen.validation.holdout import with_holdouts
-from fmscreen.validation.learning import has_learned
 
 
 @public()
@@ -45,6 +45,12 @@ class Screener:
         self._host = host_for(settings.plugins, settings.host)
         self._setup = SearchSetup.of(settings, self._host)
         self._data = SplitData(deepcopy(X) if copy else X, y, settings)
+        if settings.confirm:
+            from fmscreen.validation.measuring import measures_of
+
+            self._measures = measures_of(settings.measures, self._host)
+        if isinstance(cv := settings.cv, tuple) and len(cv) != (rows := self._data.summary.rows):
+            raise InputError(f"`cv` gives the folds of {len(cv):,} rows, but X has {rows:,}.")
 
     def score(self, fmap: object) -> Result:
         """One map's result on the training rows. It raises where `rank` would record an error."""
@@ -92,10 +98,16 @@ class Screener:
             list(self._simple_baselines),
             data.notes + [_describe(one, len(preprocessing)) for one in preprocessing],
             training=training,
+            cautions=list(data.notes),
         )
-        if settings.confirm:
-            ranking = self._confirmed(ranking, settings.confirm)
-        return replace(ranking, notes=ranking.notes + conclusions(ranking, training))
+        if settings.confirm and ranking[0].score is not None:
+            ranking = self._decided(ranking)
+        found = conclusions(ranking, training)
+        return replace(
+            ranking,
+            notes=[*sentences(ranking), *ranking.notes, *(one.text for one in found)],
+            cautions=ranking.cautions + [one.text for one in found if one.is_caution],
+        )
 
     def dry_run(self, maps: object = None) -> Estimates:
         """The circuits, shots and epsilon that `rank` would take."""
@@ -110,33 +122,24 @@ class Screener:
         except PluginError:  # each candidate reports a broken scorer
             return []
 
-    def _confirmed(self, ranking: Ranking, count: int) -> Ranking:
-        from fmscreen.validation.confirmation import Confirmer
+    def _decided(self, ranking: Ranking) -> Ranking:
+        from fmscreen.validation.contest import Contest
+        from fmscreen.validation.deciding import caveats, decide
         from fmscreen.validation.sample import Sample
         from fmscreen.validation.steps import Steps
 
-        settings, scorer = self.settings, self._setup.scorer
-        judge = None if scorer.is_accuracy else scorer
-        sample = Sample(self._data, settings.random_state, settings.memory, scorer.balanced, judge)
-        confirmer = Confirmer(sample, steps := Steps(settings.confirm_progress), settings.n_jobs)
-        with contextlib.ExitStack() as stack:
-            if settings.resume is not None:
-                steps.keep_in(
-                    stack.enter_context(contextlib.closing(ResumeFile(settings.resume))),
-                    sample,
-                    scorer,
-                )
-            results = confirmer.confirm(ranking.results, count, settings.threshold is not None)
-            baselines = ranking.baselines + confirmer.classical()
-        notes = ranking.notes + confirmer.caveats(results, self._setup.measured)
-        ranking = replace(
-            ranking,
-            results=results,
-            baselines=baselines,
-            notes=notes,
-            balanced_svms=scorer.balanced,
-        )
-        return replace(ranking, learned=has_learned(ranking))
+        settings, scorer, (measures, faults) = self.settings, self._setup.scorer, self._measures
+        steps = Steps(settings.confirm_progress)
+        try:
+            sample = Sample(self._data, ranking.options, scorer, scorer.balanced)
+            with contextlib.ExitStack() as stack:
+                if settings.resume is not None:
+                    file = stack.enter_context(contextlib.closing(ResumeFile(settings.resume)))
+                    steps.keep_in(file, sample, scorer)
+                ranking = decide(ranking, Contest(sample, steps, settings.n_jobs), measures)
+        except FmscreenError as error:  # the certified ranking still stands
+            return _cautioned(ranking, [f"No QSVM was trained: {error}"])
+        return _cautioned(ranking, faults + caveats(ranking, sample, self._setup.measured))
 
     def _runner(self, setup: SearchSetup) -> Runner:
         return Runner(self._data.train.tasks, setup, self.settings.n_jobs, self.settings.scheduler)
@@ -195,6 +198,10 @@ class Screener:
             positive=self._data.positive,
             device=None if settings.device is None else type(settings.device).__name__,
         )
+
+
+def _cautioned(ranking: Ranking, notes: list[str]) -> Ranking:
+    return replace(ranking, notes=ranking.notes + notes, cautions=ranking.cautions + notes)
 
 
 def _describe(preprocessing: Preprocessing, among: int) -> str:

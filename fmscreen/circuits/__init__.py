@@ -6,6 +6,7 @@ from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
 from fmscreen.circuits.maps import CircuitMap, GateListMap
 from fmscreen.circuits.noisy import Channel, NoisyProgram
+from fmscreen.circuits.scaled import ScaledCircuitMap, ScaledMap
 
 __all__ = [
     "Angle",
@@ -19,6 +20,8 @@ __all__ = [
     "NoisyProgram",
     "Phase",
     "Rotation",
+    "ScaledCircuitMap",
+    "ScaledMap",
     "TracingError",
     "Unitary",
 ]

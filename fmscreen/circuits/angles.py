@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from fmscreen._base.arrays import Floats
+from fmscreen._base.errors import InputError
 from fmscreen._base.public import public
 
 ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -135,6 +136,16 @@ def formulas_in(angles: Iterable[AngleLike]) -> list[Angle]:
     return list(found.values())
 
 
+def with_inputs(angles: Sequence[AngleLike], inputs: Sequence[Angle]) -> list[AngleLike]:
+    """The same formulas of other inputs. Parts that they share stay shared."""
+    made: dict[int, Angle] = {}
+    for part in formulas_in(angles):
+        operands = tuple(made.get(id(operand), operand) for operand in part.operands)
+        is_input = part.operation == "input"
+        made[id(part)] = inputs[part.operands[0]] if is_input else Angle(part.operation, operands)
+    return [made.get(id(angle), angle) for angle in angles]
+
+
 def row_width(angles: Iterable[AngleLike]) -> int:
     """How many features the rows have that these angles were written for."""
     inputs = [part for part in formulas_in(angles) if part.operation == "input"]
@@ -194,6 +205,10 @@ class AngleTable:
 
     def evaluate(self, inputs: Floats) -> tuple[Floats, float]:
         """The (slots, rows) table, and the largest sum of |angles| that any row has."""
+        if inputs.shape[1] < self.n_inputs:
+            raise InputError(
+                f"The circuit reads {self.n_inputs} features, but X has {inputs.shape[1]}."
+            )
         values = np.empty((self.n_nodes, len(inputs)))
         with np.errstate(all="ignore"):
             for operation, span, operands in self._stages:

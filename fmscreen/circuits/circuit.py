@@ -16,8 +16,10 @@ from fmscreen._base.specs import require
 from fmscreen._base.wording import counted
 from fmscreen.circuits import drawing
 from fmscreen.circuits.angles import Angle, AngleLike
+from fmscreen.circuits.counting import cost_of
 from fmscreen.circuits.gates import NAMED_MATRICES, Gate, Phase, Rotation, Unitary, check_gate
 from fmscreen.circuits.program import Program
+from fmscreen.maps.cost import Cost
 
 
 @public()
@@ -87,6 +89,10 @@ class Circuit:
         """The gates as they are now, refused if any is not valid."""
         return self._current().gates
 
+    @property
+    def cost(self) -> Cost:
+        return self._current().cost
+
     def copy(self) -> "Circuit":
         """A circuit to edit apart from this one. Until either changes, they are compiled once."""
         other, checked = object.__new__(type(self)), self._current()
@@ -142,6 +148,10 @@ class _Checked:
     @cached_property
     def program(self) -> Program:
         return Program(self.n_qubits, self.gates)
+
+    @cached_property
+    def cost(self) -> Cost:
+        return cost_of(self.n_qubits, self.gates)
 
 
 def _sealed(gate: Gate) -> Gate:

@@ -12,7 +12,6 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from fmscreen._base.arrays import Complexes, Floats
-from fmscreen._base.errors import InputError
 from fmscreen.circuits.angles import Angle, AngleTable
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
@@ -70,10 +69,6 @@ class Cones:
         The errors of factors no larger than 1 add up. A gate lies in the cones of one overlap at
         most: in both of its echoes, forwards and backwards. So does each site's Pauli, once.
         """
-        if inputs.shape[1] < self._angles.n_inputs:
-            raise InputError(
-                f"The circuit reads {self._angles.n_inputs} features, but X has {inputs.shape[1]}."
-            )
         table, angle_sum = self._angles.evaluate(inputs)
         return table, simulation_epsilon(
             2 * angle_sum + 8 * self.n_qubits, 4 * (self.n_gates + self.n_qubits)

@@ -13,11 +13,13 @@ from fmscreen._base.errors import InputError, PluginError
 from fmscreen._base.public import public
 from fmscreen.circuits.angles import row_width
 from fmscreen.circuits.batch import Batch
+from fmscreen.circuits.chains import Chain
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import angles_of
 from fmscreen.circuits.routes import STATES, wide_source
 from fmscreen.host.host import Host, Plugins, host_for
 from fmscreen.maps.base import StateMap
+from fmscreen.maps.cost import Cost
 from fmscreen.maps.sources import Source
 from fmscreen.maps.states import DEFAULT_MEMORY, StateSource
 
@@ -64,18 +66,44 @@ class CircuitMap(StateMap):
             )
         return list(batches)
 
-    def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
+    def _wide_batches(self, X: Floats) -> list[Batch]:
+        """Those that cones and chains can take: from |0...0>, with no ancillas to drop."""
         n_qubits = self.n_qubits(X)
         batches = self._batches(X) if n_qubits >= WIDE_QUBITS else []
+        plain = (one.initial is None and one.circuit.n_qubits == n_qubits for one in batches)
+        return batches if all(plain) else []
+
+    def _chain(self, X: Floats) -> tuple[Chain, Floats] | None:
+        """With its inputs, where it is quicker than state vectors."""
+        if len(batches := self._wide_batches(X)) != 1:
+            return None
+        chain = Chain(batches[0].circuit)
+        quicker = chain.fits and chain.steps < 1 << chain.n_qubits
+        return (chain, batches[0].inputs) if quicker else None
+
+    def fidelity_kernel(self, X: Floats, Y: Floats | None) -> Floats:
+        if not (found := self._chain(X if Y is None else np.concatenate([X, Y]))):
+            return super().fidelity_kernel(X, Y)
+        chain, inputs = found
+        left = chain.sites(inputs[: len(X)])
+        return chain.fidelities(left, left if Y is None else chain.sites(inputs[len(X) :]))
+
+    def kernel_bytes(self, X: Floats) -> int:
+        return found[0].row_bytes if (found := self._chain(X)) else super().kernel_bytes(X)
+
+    def cost(self, X: Floats) -> Cost | None:
+        batches = self._batches(X)
+        if any(batch.initial is not None for batch in batches):
+            return None
+        return max((batch.circuit.cost for batch in batches), key=lambda cost: cost.order)
+
+    def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
+        n_qubits, batches = self.n_qubits(X), self._wide_batches(X)
 
         def states() -> StateSource:
             return StateSource(self.simulate, X, n_qubits, memory)
 
-        # Cones start from |0...0>, and know nothing of ancillas that `simulate` may drop.
-        plain = batches and all(
-            batch.initial is None and batch.circuit.n_qubits == n_qubits for batch in batches
-        )
-        source = wide_source(batches, len(X), memory, states) if plain else states()
+        source = wide_source(batches, len(X), memory, states) if batches else states()
         source.details = {"route": STATES, **self.details(X), **source.details}
         return source
 
@@ -93,7 +121,7 @@ class CircuitMap(StateMap):
             epsilon = max(epsilon, resolution)
         return states, epsilon
 
-    def fingerprint(self, X: Floats) -> bytes:
+    def fingerprint(self, X: Floats) -> bytes | None:
         lowered = [(b.circuit.n_qubits, b.circuit.gates, *b[1:]) for b in self._batches(X)]
         return hashlib.sha256(pickle.dumps(lowered)).digest()
 

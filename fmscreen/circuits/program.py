@@ -7,7 +7,6 @@ import numpy as np
 
 from fmscreen import kernels
 from fmscreen._base.arrays import Complexes, Floats
-from fmscreen._base.errors import InputError
 from fmscreen.circuits.angles import AngleLike, AngleTable
 from fmscreen.circuits.gates import Gate, Unitary
 from fmscreen.circuits.primitives import (
@@ -63,10 +62,6 @@ class Program:
 
     def run(self, inputs: Floats, initial: Complexes | None = None) -> tuple[Complexes, float]:
         """Each row's state, and the resolution of expectations taken from them."""
-        if inputs.shape[1] < self._angles.n_inputs:
-            raise InputError(
-                f"The circuit reads {self._angles.n_inputs} features, but X has {inputs.shape[1]}."
-            )
         states = np.empty((len(inputs), 1 << self.n_qubits), complex)
         if initial is not None:
             states[:] = initial

@@ -16,7 +16,6 @@ from fmscreen.run.candidates import is_file
 
 Words = Sequence[object]
 
-CONFIRM = 10
 # These change nothing in the result, or name files that the next run should not replace.
 _NOT_REPEATED = ("jobs", "format", "output", "report", "resume", "top", "show_all", "scheduler")
 
@@ -24,14 +23,13 @@ _NOT_REPEATED = ("jobs", "format", "output", "report", "resume", "top", "show_al
 def next_step(ctx: click.Context, ranking: Ranking, saved: str | None) -> list[str]:
     """`saved` is the JSON file that holds the ranking, if one does."""
     params, best = ctx.params, ranking.recommended or ranking[0]
-    if best.verdict == "error" or (ranking.best_confirmed and not ranking.learned):
+    if best.verdict == "error" or (ranking.pick and not ranking.learned):
         return []
     if params["device"] is None:  # another run on a device would spend its shots again
         if not ranking.kept and params["threshold"] is not None:
             return _lines("see which maps beat chance", _rank(ctx, "threshold", "fast"))
-        if params["confirm"] is None:
-            count = min(CONFIRM, len(ranking.kept or ranking))
-            return _lines("train a QSVM on the best maps", [*_rank(ctx), ["--confirm", count]])
+        if params["confirm"] == 0:
+            return _lines("find the map to use", _rank(ctx, "confirm"))
     if not isinstance(best.feature_map, CircuitMap) or is_file(best.spec):
         return []
     target: list[Words] = [["--to", "qiskit"], ["--output", "feature_map.py"]]

@@ -134,7 +134,7 @@ def _from_result(params: Params, host: "Host") -> "Chosen":
         )
     ranking = Ranking.from_dict(inputs.read_result(params["source"]))
     by_name = {result.name: result for result in ranking}
-    name = params["name"] or (ranking.best_confirmed or ranking[0]).name
+    name = params["name"] or (ranking.pick or ranking[0]).name
     if name not in by_name:
         raise InputError(f"The result has no map {name!r}. {suggest(name, by_name)}")
     result = by_name[name]

@@ -10,7 +10,6 @@ from fmscreen.cli.exits import deadline_after_interrupt
 from fmscreen.cli.options import (
     COUNT,
     FILE,
-    TOP,
     Bytes,
     Command,
     binding,
@@ -64,8 +63,30 @@ _SCREENING = section(
     option("--holdout", "FRACTION", "Test each certificate on rows kept aside.", type=SHARE),
     option("--test", "FILE", "Test on the rows of this file instead.", type=FILE),
     option("--copies", "once|each", "How repeated rows count in bounds.  [default: once]"),
-    option("--confirm", "K", "Train a QSVM on the K best maps, and name one.", type=COUNT),
     option("--seed", "S", "For sampling, splits and shots.", type=click.IntRange(0), default=0),
+)
+_DECIDING = section(
+    "Deciding",
+    option(
+        "--confirm",
+        "K",
+        "Train a QSVM for K finalists, and name one; 0 only ranks.  [default: 5]",
+        type=click.IntRange(0),
+    ),
+    option(
+        "--kernel",
+        "KIND",
+        "fidelity, projected or both.  [default: fidelity]",
+        type=click.Choice(["fidelity", "projected", "both"]),
+    ),
+    option("--cv", "FOLDS", "For cross-validation.  [default: 5]", type=int),
+    option(
+        "--measure measures",
+        "SPEC",
+        "Take this measure of each finalist. Repeatable.  [default: every one]",
+        multiple=True,
+        shell_complete=complete_spec("measure"),
+    ),
 )
 _DEVICES = section(
     "Shots and devices",
@@ -84,8 +105,8 @@ _OUTPUT = section(
     ),
     option("--output -o", "FILE", "Write the result to this file.", type=FILE),
     option("--report", "FILE.html", "Also write a page with plots.", type=FILE),
-    option("--top", "N", f"How many maps the table shows.  [default: {TOP}]", type=COUNT),
-    option("--all show_all", None, "Show every map in the table."),
+    option("--top", "N", "Show the full tables, with the N best maps.", type=COUNT),
+    option("--all show_all", None, "The same, with every map."),
 )
 _RUNNING = section(
     "Running",
@@ -115,6 +136,7 @@ _RUNNING = section(
         click.Argument(["data"], type=FILE),
         *_CANDIDATES,
         *_SCREENING,
+        *_DECIDING,
         *reading(),
         *preparing(),
         *_DEVICES,
@@ -125,7 +147,7 @@ _RUNNING = section(
 )
 @click.pass_context
 def rank(ctx: click.Context, **_: Any) -> None:
-    """Rank feature maps by certified R_min on DATA.
+    """Rank feature maps by certified R_min on DATA, and say which to use.
 
     DATA is a CSV, TSV, Parquet, xlsx, ARFF, npz or libsvm file, - for standard input, or a bundled
     set such as sklearn:breast_cancer.

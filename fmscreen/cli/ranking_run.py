@@ -19,7 +19,7 @@ from fmscreen.cli.progress import CONFIRMING, Bar
 from fmscreen.cli.terminal import note, show, working
 from fmscreen.data.cells import number_text, to_number
 from fmscreen.host.host import Host
-from fmscreen.options import Settings
+from fmscreen.options import FINALISTS, Settings
 from fmscreen.results.estimates import Estimates
 from fmscreen.results.ranking import Ranking
 from fmscreen.run.candidates import candidates_of
@@ -102,6 +102,7 @@ def _keywords(params: Params) -> tuple[dict[str, Any], Host]:
     host = make_host(params["plugin"], params["no_plugins"])
     options = inputs.given(params, *names)
     options.update(random_state=params["seed"], n_jobs=params["jobs"], host=host, preprocess=True)
+    options["confirm"] = FINALISTS if params["confirm"] is None else params["confirm"]
     if params["device"]:
         options["device"] = inputs.load_device(params["device"])
     return options, host
@@ -143,7 +144,12 @@ def _write(ctx: click.Context, ranking: Ranking, form: str, output: str | None) 
     params = ctx.params
     top = None if params["show_all"] else params["top"] or TOP
     saved = output if form == "json" else None
-    lines = [*table.render(ranking, top), *advice.next_step(ctx, ranking, saved)]
+    asked = params["show_all"] or params["top"] or params["confirm"]
+    brief = not asked and bool(ranking.pick or ranking.overlooked)
+    lines = [
+        *(table.brief(ranking) if brief else table.render(ranking, top)),
+        *advice.next_step(ctx, ranking, saved),
+    ]
     text = summary = "".join(f"{line}\n" for line in lines)
     if form != "table":
         text = formats.as_csv(report.rows(ranking)) if form == "csv" else ranking.to_json() + "\n"

@@ -7,11 +7,15 @@ from typing import NamedTuple
 import click
 
 from fmscreen._base.wording import WIDTH, aligned, counted, printable, wrap
+from fmscreen.cli.options import TOP
+from fmscreen.results.answer import answer, other_notes
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 
 GAP = "  "
 MOST_ERRORS = 5
+LABELS = 11  # columns, before the text of the answer
+BRIEF_NAMES = 4  # of maps that tie
 _CONFIRMATION = {
     "QSVM": "objective",
     "+/-": "std",
@@ -33,16 +37,47 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
     shown = [(place, r) for place, r in enumerate(scored, 1) if top is None or place <= top]
     columns = _columns([result for _, result in shown])
     hidden = scored[len(shown) :]
-    blocks = [
+    return _joined(
+        _answer(ranking, most_names=None),
         _heading(ranking),
         _rows(shown, columns, worst_pairs=True) + _rest(hidden) if shown else [],
         _baselines(ranking, cross_validated=False),
         _confirmed(scored),
+        _measures(scored),
         _baselines(ranking, cross_validated=True),
-        _errors([result for result in ranking if result.verdict == "error"], top is None),
-        _closing(ranking, [result for _, result in shown]),
-    ]
+        _errors(ranking, top is None),
+        _closing([result for _, result in shown], other_notes(ranking)),
+    )
+
+
+def brief(ranking: Ranking) -> list[str]:
+    """One screen: the answer, the top map and the pick, and what must not be missed."""
+    scored = [result for result in ranking if result.verdict != "error"]
+    few, pick = len(scored) <= TOP, ranking.recommended
+    shown = [(place, r) for place, r in enumerate(scored, 1) if few or place == 1 or r is pick]
+    results = [result for _, result in shown]
+    rest = _rest([result for result in scored if not any(result is one for one in results)])
+    return _joined(
+        _answer(ranking, BRIEF_NAMES),
+        _heading(ranking) + _rows(shown, _columns(results)) + rest,
+        _errors(ranking, show_all=False),
+        _closing(results, ranking.cautions),
+    )
+
+
+def _joined(*blocks: list[str]) -> list[str]:
     return [line for block in blocks if block for line in (*block, "")][:-1]
+
+
+def _answer(ranking: Ranking, most_names: int | None) -> list[str]:
+    lines = []
+    for label, text, names in answer(ranking):
+        if len(shown := names[:most_names]) < len(names):
+            text = f"{text.removesuffix(':')}, such as:"
+        own = wrap(text, " " * LABELS) + [" " * LABELS + printable(name) for name in shown]
+        first = click.style(own[0][LABELS:], bold=True) if label == "Use" else own[0][LABELS:]
+        lines += [click.style(label, bold=True) + " " * (LABELS - len(label)) + first, *own[1:]]
+    return lines
 
 
 def _heading(ranking: Ranking) -> list[str]:
@@ -156,10 +191,29 @@ def _confirmed(scored: list[Result]) -> list[str]:
     columns = [_figure(title, "confirmation", field) for title, field in _CONFIRMATION.items()]
     columns = [c for c in columns if any(c.cell(result) != "-" for _, result in trained)]
     columns.append(TableColumn("C", lambda r: f"{r.confirmation and r.confirmation.C:g}"))
+    if any(r.confirmation and r.confirmation.gamma for _, r in trained):
+        columns.append(_figure("gamma", "confirmation", "gamma"))
+    columns += [_cost("qubits", "qubits"), _cost("depth", "depth"), _cost("2q", "two_qubit_gates")]
     trained.sort(
         key=lambda pair: (columns[0].cell(pair[1]), columns[2].cell(pair[1])), reverse=True
     )
     return ["Confirmed with a cross-validated QSVM:", *_rows(trained, columns)]
+
+
+def _cost(title: str, field: str) -> TableColumn:
+    return TableColumn(title, lambda result: str(getattr(result.cost, field, "-")))
+
+
+def _measures(scored: list[Result]) -> list[str]:
+    """Those that the table of QSVMs does not show."""
+    measured = [(place, r) for place, r in enumerate(scored, 1) if r.measures]
+    names = dict.fromkeys(name for _, result in measured for name in result.measures)
+
+    def column(name: str) -> TableColumn:
+        return TableColumn(name, lambda r: f"{r.measures[name]:.4g}" if name in r.measures else "-")
+
+    columns = [column(name) for name in names if name not in _CONFIRMATION]
+    return ["Measures of their kernels:", *_rows(measured, columns)] if columns else []
 
 
 def _baselines(ranking: Ranking, cross_validated: bool) -> list[str]:
@@ -178,10 +232,10 @@ def _baselines(ranking: Ranking, cross_validated: bool) -> list[str]:
     return lines
 
 
-def _errors(failed: list[Result], show_all: bool) -> list[str]:
+def _errors(ranking: Ranking, show_all: bool) -> list[str]:
     """Maps that failed for one reason are listed together."""
     names: dict[str | None, list[str]] = {}
-    for result in failed:
+    for result in (one for one in ranking if one.verdict == "error"):
         names.setdefault(result.error, []).append(result.name)
     most, lines = None if show_all else MOST_ERRORS, []
     for error, group in list(names.items())[:most]:
@@ -195,12 +249,12 @@ def _errors(failed: list[Result], show_all: bool) -> list[str]:
     return lines
 
 
-def _closing(ranking: Ranking, shown: list[Result]) -> list[str]:
+def _closing(shown: list[Result], notes: list[str]) -> list[str]:
     sentences = []
     if any(not result.exact for result in shown):
         sentences.append("Where the search is not exact, R_min is a lower bound.")
     if shown and shown[0].coverage:
         sentences.append(str(shown[0].coverage))
     sentences += [sentence for result in shown for sentence in result.notes]
-    sentences += ranking.notes
+    sentences += notes
     return [line for sentence in dict.fromkeys(sentences) for line in wrap(sentence, "- ")]

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.model_selection import check_cv
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -18,8 +19,10 @@ from fmscreen._base.specs import require
 from fmscreen.api.calls import screen
 from fmscreen.data.convert import TableLike
 from fmscreen.estimators.saving import Saveable
+from fmscreen.maps.base import FeatureMap
 from fmscreen.options import Settings
 from fmscreen.results.records import Result
+from fmscreen.validation.entrants import usual_gamma
 
 _OPTIONS = [
     field
@@ -93,7 +96,7 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
     def _screen(
         self, X: TableLike, y: np.ndarray, sample_weight: ArrayLike | None, groups: ArrayLike | None
     ) -> Floats:
-        """Set `ranking_`, `result_` and `feature_map_`. Returns the rows as that map takes them."""
+        """Choose the map and its kernel. Returns the rows as that map takes them."""
         self._require_parameters()
         options = {field.name: getattr(self, field.name) for field in _OPTIONS}
         policy = self.if_none_kept
@@ -103,13 +106,13 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
             "sample_weight": sample_weight,
             "groups": groups,
         }
-        ranking = screen(self.maps, X, y, **options)
-        best = ranking.best_confirmed or ranking[0]
+        ranking = screen(self.maps, X, y, **options | {"cv": _folds_of(self.cv, X, y, groups)})
+        best = ranking.pick or ranking[0]
         if best.feature_map is None or best.verdict == "error":
             raise InputError(f"Every map failed. The first, {best.name!r}: {best.error}")
         if self.threshold is not None and not ranking.kept:
             self._none_kept(best)
-        if ranking.best_confirmed and not ranking.learned:
+        if ranking.pick and not ranking.learned:
             warnings.warn(
                 "Nothing was learned: no QSVM is shown to beat the majority class. The best, "
                 f"{best.name!r}, is used all the same; see `ranking_.notes`.",
@@ -122,7 +125,17 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
                 stacklevel=3,
             )
         self._choose(ranking, best, best.feature_map)
-        return ranking.prepare(best.name, X)
+        rows = ranking.prepare(best.name, X)
+        self.gamma_ = best.confirmation.gamma if best.confirmation else None
+        if self.kernel == "projected" and not best.confirmation:
+            self.gamma_ = usual_gamma(best.feature_map, rows)
+        return rows
+
+    def _kernel(self, X: Floats, Y: Floats) -> Floats:
+        if self.gamma_ is None:
+            return self.feature_map_.kernel(X, Y)
+        # A plugin's own `kernel` may know only the fidelity.
+        return FeatureMap.kernel(self.feature_map_, X, Y, "projected", self.gamma_)
 
     def _none_kept(self, best: Result) -> None:
         luck = " and its chance level" * ((best.score or 0) >= (self.threshold or 0))
@@ -138,3 +151,21 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
         """New rows, as the chosen map takes them."""
         check_is_fitted(self)
         return self.ranking_.prepare(self.result_.name, self._checked(X, reset=False))
+
+
+def _folds_of(cv: Any, X: TableLike, y: np.ndarray, groups: ArrayLike | None) -> Any:
+    """A splitter, or a list of splits, as each row's fold. Anything else is for `screen`."""
+    listed = isinstance(cv, list | tuple) and all(isinstance(one, list | tuple) for one in cv)
+    if isinstance(cv, str) or not (listed or hasattr(cv, "split") or hasattr(cv, "__next__")):
+        return cv
+    folds, tested, whole = np.zeros(len(y), int), np.zeros(len(y), int), True
+    for fold, (train, test) in enumerate(check_cv(cv).split(X, y, groups)):
+        folds[test] = fold
+        tested[test] += 1
+        whole &= len(train) + len(test) == len(y)
+    if not whole or (tested != 1).any():
+        raise InputError(
+            "`cv` must test each row once, and train on all the others, as KFold and GroupKFold "
+            "do. For rows in order of time, screen with `test` instead."
+        )
+    return folds

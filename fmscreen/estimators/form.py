@@ -81,6 +81,8 @@ class SavedFit:
     axes: list[str] | None = None
     classes: SavedLabels | None = None
     svc: SavedSVC | None = None
+    gamma: float | None = None  # of a projected kernel
+    slope: float | None = None  # from decisions to probabilities
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Takes an estimator to its versioned form and back, for JSON and for pickles alike."""
 
+import dataclasses
 import json
 import os
 import pickle
@@ -31,7 +32,7 @@ from fmscreen.run.candidates import feature_map, is_file
 from fmscreen.run.cluster import address_of
 
 _FITTED = {"result_", "n_features_in_", "feature_names_in_", "_training_rows", "axes_"}
-_FITTED |= {"classes_", "svc_"}
+_FITTED |= {"classes_", "svc_", "gamma_", "_slope"}
 
 
 class Unsaved:
@@ -45,6 +46,8 @@ class Saveable:
     ranking_: Ranking
     result_: Result
     feature_map_: FeatureMap
+    gamma_: float | None  # None for the fidelity kernel
+    _slope: float | None
     get_params: Any
     _essential: ClassVar[str]  # the fitted attribute that is particular to the class
 
@@ -102,6 +105,7 @@ class Saveable:
 
     def __setstate__(self, state: Json) -> None:
         saved = opened_form(state["form"])
+        vars(self).update(_later_parameters(self))
         vars(self).update(state["attributes"], plugins=pickle.loads(state["plugins"]))
         vars(self).update(dict.fromkeys(saved.unsaved, Unsaved()))
         if saved.fit:
@@ -120,6 +124,8 @@ class Saveable:
             own.get("axes_"),
             SavedLabels.of(own["classes_"]) if "svc_" in own else None,
             SavedSVC.of(own["svc_"]) if "svc_" in own else None,
+            own.get("gamma_"),
+            own.get("_slope"),
         )
         return SavedEstimator(FORMAT, kind, fit)
 
@@ -130,13 +136,20 @@ class Saveable:
             raise damaged(f"its ranking has no {fit.chosen!r}")
         self._choose(self.ranking_, chosen[0], self.feature_map_)
         own, rows = vars(self), fit.training_rows
-        own.update(n_features_in_=fit.n_features_in, _training_rows=rows)
+        own.update(n_features_in_=fit.n_features_in, _training_rows=rows, gamma_=fit.gamma)
         if fit.feature_names_in is not None:
             own["feature_names_in_"] = np.array(fit.feature_names_in, object)
         if fit.axes is not None:
             own["axes_"] = fit.axes
         if fit.svc and fit.classes and rows is not None:
-            own.update(classes_=fit.classes.rebuild(), svc_=fit.svc.rebuild(len(rows)))
+            own.update(
+                classes_=fit.classes.rebuild(), svc_=fit.svc.rebuild(len(rows)), _slope=fit.slope
+            )
+
+
+def _later_parameters(estimator: Any) -> Json:
+    """The defaults of every parameter, since a pickle lacks those that came after it."""
+    return {field.name: field.default for field in dataclasses.fields(estimator)}
 
 
 def opened_form(plain: Json) -> SavedEstimator:

@@ -26,7 +26,7 @@ class FeatureMapScreen(TransformerMixin, ScreeningEstimator):
     `SVC(kernel="precomputed")`. The other parameters are those of `fmscreen.screen`.
 
     If no map reaches `threshold`, it warns and uses the best, unless `if_none_kept="raise"`.
-    Fitting sets `ranking_`, `result_`, `feature_map_` and `axes_`.
+    Fitting sets `ranking_`, `result_`, `feature_map_`, `gamma_` and `axes_`.
     """
 
     _: KW_ONLY
@@ -53,7 +53,7 @@ class FeatureMapScreen(TransformerMixin, ScreeningEstimator):
         rows = self._rows(X)
         if self._training_rows is None:
             return self.feature_map_.expectations(rows, self.axes_)
-        return self.feature_map_.kernel(rows, self._training_rows)
+        return self._kernel(rows, self._training_rows)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # checks them, and the fit

@@ -35,6 +35,11 @@ def fmscreen_scorers(register: Register) -> None:
 
 
 @hookspec
+def fmscreen_measures(register: Register) -> None:
+    """Register factories of `fmscreen.Measure`. By default, a run takes every one."""
+
+
+@hookspec
 def fmscreen_exporters(register: Register) -> None:
     """Register factories of `fmscreen.Exporter`, one for each framework."""
 

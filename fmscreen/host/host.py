@@ -22,13 +22,14 @@ from fmscreen.host.scripts import run_script
 
 GROUP = "fmscreen"
 SWITCH = "FMSCREEN_NO_PLUGINS"
-Kind: TypeAlias = Literal["feature map", "sampler", "scorer", "exporter"]
+Kind: TypeAlias = Literal["feature map", "sampler", "scorer", "measure", "exporter"]
 Plugins: TypeAlias = Iterable[object] | str | Path | ModuleType  # modules, objects or .py files
 
 HOOKS: dict[Kind, str] = {
     "feature map": "fmscreen_feature_maps",
     "sampler": "fmscreen_samplers",
     "scorer": "fmscreen_scorers",
+    "measure": "fmscreen_measures",
     "exporter": "fmscreen_exporters",
 }
 

@@ -14,12 +14,17 @@ from fmscreen._base.contracts import Contract, returned
 from fmscreen._base.errors import InputError, PluginError
 from fmscreen._base.plain import Json
 from fmscreen._base.public import public
+from fmscreen._base.specs import require
 from fmscreen.host.host import Host, Plugins
+from fmscreen.maps.axes import PauliSpace
+from fmscreen.maps.cost import Cost
 from fmscreen.maps.resolution import LEAST_EPSILON, SINGLE_EPSILON
+from fmscreen.maps.similarity import KERNEL_KINDS, KernelKind, fidelities, gaussian
 from fmscreen.maps.sources import Source
 from fmscreen.maps.states import DEFAULT_MEMORY, StateSource, require_room
 
 NORM_TOLERANCE = 1e-5
+AMPLITUDE_BYTES = 40  # while a kernel is made, with the simulator's copies
 
 
 @public()
@@ -69,13 +74,54 @@ class FeatureMap(Contract):
         """A (rows, 2**n) array. Qubit 0 is the lowest bit of the index."""
         raise InputError(f"The map {self.name!r} has no state vectors; use `expectations`.")
 
-    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-        """The fidelity kernel between the rows of X and of Y, for SVC(kernel="precomputed")."""
-        left = self.states(X)
-        right = left if Y is None else self.states(self.check(Y, "Y"))
-        if left.shape[1] != right.shape[1]:
+    def kernel(
+        self,
+        X: ArrayLike,
+        Y: ArrayLike | None = None,
+        kind: KernelKind = "fidelity",
+        gamma: float = 1.0,
+    ) -> Floats:
+        """The kernel between the rows of X and of Y, for SVC(kernel="precomputed").
+
+        The projected one is exp(-gamma * sum over the qubits of ||rho - rho'||^2), in the
+        Frobenius norm of each qubit's own density matrix.
+        """
+        require(kind in KERNEL_KINDS, "kind", kind, "'fidelity' or 'projected'")
+        usable = isinstance(gamma, numbers.Real) and 0 < gamma < np.inf
+        require(usable, "gamma", gamma, "a number above 0")
+        left, right = self.check(X), None if Y is None else self.check(Y, "Y")
+        if right is not None and left.shape[1] != right.shape[1]:
             raise InputError("X and Y must have the same number of features.")
-        return fidelities(left, right)
+        if kind == "fidelity":
+            return self.fidelity_kernel(left, right)
+        vectors = self.bloch_vectors(left if right is None else np.concatenate([left, right]))
+        first = 0 if right is None else len(left)
+        return gaussian(vectors[: len(left)], vectors[first:], gamma / 2)
+
+    def fidelity_kernel(self, X: Floats, Y: Floats | None) -> Floats:
+        """Between checked rows. With no Y, between those of X."""
+        return fidelities(*self.paired_states(X, Y))
+
+    def paired_states(self, X: Floats, Y: Floats | None) -> tuple[Complexes, Complexes]:
+        left = self.states(X)
+        return left, left if Y is None else self.states(Y)
+
+    def kernel_bytes(self, X: Floats) -> int:
+        """About what `fidelity_kernel` holds for each row, so that a caller can ask in blocks."""
+        return 0
+
+    def bloch_vectors(self, X: ArrayLike, memory: int = DEFAULT_MEMORY) -> Floats:
+        """A (rows, 3n) array: X, Y and Z on qubit 0, then on qubit 1, and so on."""
+        source = checked_source(self, self.check(X), memory)
+        if not isinstance(source.space, PauliSpace):
+            raise InputError(f"The map {self.name!r} has no qubits, and so no projected kernel.")
+        axes = [pauli << 2 * qubit for qubit in range(source.space.n_qubits) for pauli in (1, 2, 3)]
+        source.reserve(len(axes))
+        return np.ascontiguousarray(source.checked_values(axes).T)
+
+    def cost(self, X: Floats) -> Cost | None:
+        """What the dearest of these checked rows takes. None without a gate list."""
+        return None
 
     def export(
         self,
@@ -90,14 +136,6 @@ class FeatureMap(Contract):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
-
-
-@public()
-def fidelities(left: Complexes, right: Complexes) -> Floats:
-    """The squared overlap of each state of `left` with each of `right`."""
-    overlaps = (left.conj() @ right.T).view(float)
-    overlaps *= overlaps
-    return overlaps[:, ::2] + overlaps[:, 1::2]
 
 
 def checked_source(fmap: FeatureMap, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:
@@ -122,6 +160,9 @@ class PreparedMap(FeatureMap):
     def details(self, X: Floats) -> Json:
         """JSON for the result, such as the route taken and library versions."""
         return {}
+
+    def kernel_bytes(self, X: Floats) -> int:
+        return AMPLITUDE_BYTES << self._checked_qubits(X)
 
     def _checked_qubits(self, X: Floats) -> int:
         n_qubits = self.n_qubits(X)

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
-from fmscreen._base.errors import InputError, PluginError, TooLargeError
+from fmscreen._base.errors import PluginError, TooLargeError
 from fmscreen._base.public import public
 from fmscreen.maps.axes import PauliSpace
 from fmscreen.maps.base import NORM_TOLERANCE, PreparedMap
@@ -56,14 +55,12 @@ class MixedMap(PreparedMap):
         source.details = {"route": "density matrices", **self.details(X)}
         return source
 
-    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-        """Tr[rho sigma] between the rows of X and of Y, for SVC(kernel="precomputed")."""
-        sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
-        widths = [self._require_room(rows, DEFAULT_MEMORY) for rows in sides]
-        if widths[0] != widths[-1]:
-            raise InputError("X and Y must have the same number of features.")
-        values = [self._values(rows, widths[0])[0] for rows in sides]
-        return values[0] @ values[-1].T / 2 ** widths[0]
+    def fidelity_kernel(self, X: Floats, Y: Floats | None) -> Floats:
+        """Tr[rho sigma]."""
+        sides = [X] if Y is None else [X, Y]
+        n_qubits = self._require_room(max(sides, key=len), DEFAULT_MEMORY)
+        values = [self._values(rows, n_qubits)[0] for rows in sides]
+        return values[0] @ values[-1].T / 2**n_qubits
 
     def fingerprint(self, X: Floats) -> bytes | None:
         digest = hashlib.sha256()

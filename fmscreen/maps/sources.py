@@ -15,6 +15,7 @@ from fmscreen._base.plain import Json
 from fmscreen._base.public import public
 from fmscreen.kernels.objective import Objective
 from fmscreen.maps.axes import AxisSpace, PauliSpace
+from fmscreen.maps.cost import Cost
 from fmscreen.maps.resolution import LEAST_EPSILON
 
 BLOCK_VALUES = 1 << 20  # values held at once while axes are listed
@@ -58,6 +59,7 @@ class Source(Contract):
     delta: float | None = None  # if values are measured: the chance that any is off by over epsilon
     default_budget: int | None = None  # the most axes that `auto` may spend, where each one costs
     cheap_weight: int | None = None  # searches keep to this weight, and `list_seconds` assumes it
+    routed_cost: Cost | None = None  # of the circuit as a device runs it
 
     def __init__(self, space: AxisSpace, n_rows: int) -> None:
         self.space = space

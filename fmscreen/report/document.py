@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fmscreen._base.errors import InputError
+from fmscreen.circuits import CircuitMap
 from fmscreen.report import drawing, evidence, plot_labels
 from fmscreen.results import markup, text
 from fmscreen.results.ranking import Ranking
@@ -23,6 +24,7 @@ STYLE = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), drawing.INK),
 }
 UNSHOWN_OPTIONS = ("maps", "memory", "top", "delta", "preprocess")
+CIRCUIT_COLUMNS, CIRCUIT_LINES = 110, 200
 _styling = threading.Lock()  # matplotlib's settings are shared between threads
 
 
@@ -55,6 +57,10 @@ def page(ranking: Ranking, top: int | None = 3) -> str:
     def overview(ax: Axes) -> drawing.Entries:
         return drawing.draw_ranking(ax, ranking, scored, named=False)
 
+    def costs(ax: Axes) -> drawing.Entries:
+        return drawing.draw_costs(ax, ranking)
+
+    costed = any(result.cost and result.confirmation for result in ranking)
     return markup.render(
         "report/page.html",
         ranking,
@@ -63,12 +69,28 @@ def page(ranking: Ranking, top: int | None = 3) -> str:
         cards=cards,
         wide=scored and _image(overview, 9.6, 3.5, legend_columns=5),
         narrow=scored and _image(overview, 4.2, 4, legend_columns=2),
+        costs=costed and (_image(costs, 9.6, 3.5, 5), _image(costs, 4.2, 4, 2)),
+        circuit=recommended and _circuit_lines(recommended),
         options={
-            key: value
+            key: "as given" if key == "cv" and isinstance(value, tuple) else value
             for key, value in vars(ranking.options).items()
             if key not in UNSHOWN_OPTIONS and value is not None and value is not False
         },
     )
+
+
+def _circuit_lines(result: Result) -> list[str]:
+    """None of a map without one gate list. A saved result has no map, and runs no code for one."""
+    try:
+        fmap = result.feature_map
+        circuit = fmap.circuit(result.n_features or 0) if isinstance(fmap, CircuitMap) else None
+    except Exception:  # a user's map may fail on a second run; the ranking still stands
+        return []
+    if circuit is None:
+        return []
+    lines = circuit.draw(CIRCUIT_COLUMNS).split("\n")
+    more = [f"... and {len(lines) - CIRCUIT_LINES:,} more lines"] * (len(lines) > CIRCUIT_LINES)
+    return lines[:CIRCUIT_LINES] + more
 
 
 def _card(ranking: Ranking, rank: int, result: Result) -> Card:

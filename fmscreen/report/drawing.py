@@ -66,7 +66,8 @@ def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: boo
     )
     paired = any(len(result.pairs) > 1 for result in shown)  # the SVMs' figures are then multiclass
     for trained, colour in ((False, GREY), (True, PURPLE))[: 2 - paired]:
-        baselines = (one for one in ranking.baselines if one.cross_validated == trained)
+        baselines = [one for one in ranking.baselines if one.cross_validated == trained]
+        baselines = sorted(baselines, key=lambda one: one.score)[-1:] if trained else baselines
         for baseline, dashes in zip(baselines, itertools.cycle(DASHES)):
             level(baseline.name, baseline.score, color=colour, lw=1.1, ls=dashes)
 
@@ -77,6 +78,34 @@ def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: boo
     else:
         ax.set(xlim=span, ylim=_within_scores(ax.get_ylim()), xlabel="rank")
         rank_axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=STEPS))
+    _tidy(ax)
+    return entries
+
+
+def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
+    """Accuracy against two-qubit gates, for the maps that have a cost."""
+    entries, pick = Entries(), ranking.recommended
+
+    def mark(label: str, points: Sequence[tuple[Result, float | None]], **style: Any) -> None:
+        placed = [(r.cost.two_qubit_gates, y) for r, y in points if r.cost and y is not None]
+        if placed:
+            entries.append((ax.plot(*zip(*placed, strict=True), ls="", **style)[0], label))
+
+    if all(len(result.pairs) < 2 for result in ranking):  # or the scores are of another kind
+        mark("certified", [(r, r.score) for r in ranking], color=GREY, marker="o", ms=3, mew=0)
+    trained = [(r, r.confirmation.objective) for r in ranking if r.confirmation]
+    mark("QSVM, cross-validated", trained, color=PURPLE, marker="D", mfc="none", zorder=3)
+    if pick and pick.cost and (found := ranking.accuracy):
+        ax.vlines(pick.cost.two_qubit_gates, found.low, found.high, color=GREEN, lw=1.6)
+        mark("recommended, 95%", [(pick, found.estimate)], color=GREEN, marker="o", zorder=4)
+    if rival := ranking.advantage:
+        figure = rival.rivals[rival.baseline]
+        line = ax.axhline(figure, color=INK, lw=1.1, ls=DASHES[1], zorder=1.8)
+        entries.append((line, f"best classical {text.score(figure)}"))
+        ax.autoscale()
+    ax.set(xlabel="two-qubit gates", ylim=_within_scores(ax.get_ylim()))
+    ax.set_ylabel(ranking.accuracy.measure if ranking.accuracy else "accuracy")
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=STEPS))
     _tidy(ax)
     return entries
 

@@ -45,6 +45,15 @@ def plot_ranking(ranking: Ranking, top: int | None = 20, ax: Axes | None = None)
     return _figure_of(ax)
 
 
+def plot_costs(ranking: Ranking, ax: Axes | None = None) -> Figure:
+    """Certified scores and the QSVMs' accuracies against two-qubit gates, with the answer."""
+    if not any(result.cost for result in ranking):
+        raise InputError("No candidate has a gate list, so there is no cost to plot.")
+    ax = ax or _new_axes(9, 4)
+    plot_labels.legend(ax, drawing.draw_costs(ax, ranking), **BESIDE)
+    return _figure_of(ax)
+
+
 def plot_classes(
     ranking: Ranking,
     candidate: int | str | Result = 0,

@@ -4,7 +4,7 @@ import functools
 from typing import TYPE_CHECKING
 
 from fmscreen._base import wording
-from fmscreen.results import text
+from fmscreen.results import answer, text
 from fmscreen.results.view import Ranked
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ def render(template: str, ranking: Ranked, **values: object) -> str:
             threshold=ranking.options.threshold,
             recommended=ranking.recommended,
             confirmed=ranking.best_confirmed,
+            answer=answer.answer(ranking),
+            notes=answer.other_notes(ranking),
             paired=any(len(result.pairs) > 1 for result in ranking),
             held_out=any(result.holdout for result in ranking),
             **values,

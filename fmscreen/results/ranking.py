@@ -18,6 +18,7 @@ from fmscreen.host.host import default_host
 from fmscreen.options import SavedOptions
 from fmscreen.results import markup, tables
 from fmscreen.results.context import DataSummary, Preprocessing, Split, Training
+from fmscreen.results.decision import Accuracy, Advantage, Overlooked
 from fmscreen.results.records import Baseline, Result, damaged
 from fmscreen.search.scoring import CheckedScorer
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FORMAT = 1
-REVISION = 2  # of the rules for columns, verdicts and SVMs, by which `verify` goes
+REVISION = 3  # of the rules for columns, verdicts and SVMs, by which `verify` goes
 # Before the key `balanced_svms`, format 1 had only this note to say so.
 _BALANCED_NOTE = "The SVMs' accuracies are balanced between the classes, as the score is."
 
@@ -48,6 +49,12 @@ class _SavedRanking:
     balanced_svms: bool | None = None
     learned: bool = True  # before this key, the best confirmed map was always recommended
     revision: int = 1
+    picked: str | None = None
+    tied: list[str] = field(default_factory=list)
+    accuracy: Accuracy | None = None
+    advantage: Advantage | None = None
+    overlooked: Overlooked | None = None
+    cautions: list[str] = field(default_factory=list)
 
 
 @public()
@@ -66,6 +73,12 @@ class Ranking(Sequence[Result]):
     learned: bool = False  # whether the best QSVM is shown to beat the majority class
     revision: int = REVISION
     training: Training | None = field(default=None, compare=False)
+    picked: str | None = None  # the name of `pick`
+    ties: list[str] = field(default_factory=list)  # the names of `tied`
+    accuracy: Accuracy | None = None
+    advantage: Advantage | None = None
+    overlooked: Overlooked | None = None
+    cautions: list[str] = field(default_factory=list)  # the notes that even a summary must show
 
     @overload
     def __getitem__(self, place: int) -> Result: ...
@@ -86,8 +99,22 @@ class Ranking(Sequence[Result]):
 
     @property
     def recommended(self) -> Result | None:
-        """`best_confirmed`, unless nothing was learned."""
-        return self.best_confirmed if self.learned else None
+        """`pick`, unless nothing was learned."""
+        return self.pick if self.learned else None
+
+    @property
+    def pick(self) -> Result | None:
+        """The confirmed map to train: a cheap one among the best. The hold-out plays no part."""
+        named = (result for result in self.results if result.name == self.picked)
+        return next((result for result in named if result.confirmation), self.best_confirmed)
+
+    @property
+    def tied(self) -> list[Result]:
+        """The recommended map, and then the confirmed ones that cannot be told from it."""
+        if (first := self.recommended) is None:
+            return []
+        by_name = {result.name: result for result in self.results if result is not first}
+        return [first, *(by_name[name] for name in self.ties if name in by_name)]
 
     @property
     def best_confirmed(self) -> Result | None:
@@ -114,7 +141,10 @@ class Ranking(Sequence[Result]):
     def to_dict(self) -> Json:
         shared = {key: value for key, value in vars(self).items() if key in _SHARED}
         name = self.recommended.name if self.recommended else None
-        plain = to_plain(_SavedRanking(FORMAT, recommended=name, candidates=[], **shared))
+        tied = [result.name for result in self.tied]
+        plain = to_plain(
+            _SavedRanking(FORMAT, recommended=name, tied=tied, candidates=[], **shared)
+        )
         return plain | {"candidates": [result.to_dict() for result in self.results]}
 
     def to_json(self) -> str:
@@ -143,7 +173,8 @@ class Ranking(Sequence[Result]):
             options = opened.options
             prepare = ("raw" if options.raw else "pca") if options.preprocess else None
             opened = replace(opened, options=replace(options, prepare=prepare, copies="each"))
-        return cls(opened.candidates, **{key: getattr(opened, key) for key in _SHARED})
+        shared = {key: getattr(opened, key) for key in _SHARED}
+        return cls(opened.candidates, ties=opened.tied, **shared)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Ranking":

@@ -9,6 +9,8 @@ from fmscreen._base.plain import Json, from_plain, to_plain
 from fmscreen._base.public import public
 from fmscreen.data.labels import Label
 from fmscreen.maps.base import FeatureMap
+from fmscreen.maps.cost import Cost
+from fmscreen.maps.similarity import KernelKind
 from fmscreen.search.certificates import Certificate
 
 Verdict = Literal["keep", "discard", "unproven", "error"]
@@ -74,6 +76,8 @@ class Confirmation:
     rebalanced: bool = False  # whether the classes were weighed equally to reach that score
     evidence: float | None = None  # standard errors by which it beats the majority class
     association: float | None = None  # and by which it beats predictions that ignore the labels
+    kernel: KernelKind = "fidelity"
+    gamma: float | None = None  # of a projected kernel
 
     @property
     def objective(self) -> float:
@@ -92,7 +96,7 @@ class Baseline:
     Compare it with `Confirmation.objective` if it is `cross_validated`, else with `Result.score`.
     """
 
-    name: str  # "majority", "single feature", "majority class", "linear SVM" or "RBF SVM"
+    name: str  # such as "majority", "single feature", "RBF SVM" or "tree ensemble"
     score: float
     cross_validated: bool = False
     holdout_score: float | None = None
@@ -134,10 +138,12 @@ class Result:
     certificate: Certificate | None = None
     holdout: Holdout | None = field(default=None, repr=False)
     confirmation: Confirmation | None = field(default=None, repr=False)
+    measures: dict[str, float] = field(default_factory=dict, repr=False)  # if it is confirmed
     pairs: list[Pair] = field(default_factory=list, repr=False)  # one, for two classes
     spec: str | None = field(default=None, repr=False)  # what rebuilds the map, if text can
     n_features: int | None = field(default=None, repr=False)
     n_qubits: int | None = field(default=None, repr=False)
+    cost: Cost | None = field(default=None, repr=False)  # None without a gate list
     sampler: str | None = field(default=None, repr=False)  # the one that ran
     max_weight: int | None = field(default=None, repr=False)  # the search's limit, if it had one
     exact_within_weight: bool = field(default=False, repr=False)

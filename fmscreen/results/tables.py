@@ -25,6 +25,9 @@ def rows(ranking: Ranked) -> list[Json]:
     held_out = any(result.holdout for result in ranking)
     recommended, confirmed = ranking.recommended, ranking.best_confirmed
     prepared = any(result.prepare for result in ranking)
+    projected = any(result.confirmation and result.confirmation.gamma for result in ranking)
+    measures = dict.fromkeys(name for result in ranking for name in result.measures)
+    tied = {result.name for result in ranking.tied}
 
     def row(rank: int, result: Result) -> Json:
         cells = {"rank": rank, **_fields(result, RESULT_FIELDS)}
@@ -41,9 +44,14 @@ def rows(ranking: Ranked) -> list[Json]:
                 names += ("score", "holdout_score")[: 1 + held_out]
             cells |= _fields(result.confirmation, names, "qsvm_")
             cells["recommended"] = result is recommended
-        return cells | _fields(
+        cells |= _fields(
             result, ("n_qubits", "sampler", "max_weight", "error", *["prepare"] * prepared)
         )
+        cells |= _fields(result.cost, ("depth", "two_qubit_gates"))
+        if confirmed:
+            cells["tied"] = result.name in tied
+            cells |= _fields(result.confirmation, ("kernel", "gamma") * projected, "qsvm_")
+        return cells | {f"measure_{name}": result.measures.get(name) for name in measures}
 
     return [row(rank, result) for rank, result in enumerate(ranking, 1)]
 

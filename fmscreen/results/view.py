@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from fmscreen.options import SavedOptions
+from fmscreen.results.decision import Accuracy, Advantage, Overlooked
 from fmscreen.results.records import Result
 
 
@@ -12,6 +13,27 @@ class Ranked(Protocol):
 
     @property
     def recommended(self) -> Result | None: ...
+
+    @property
+    def pick(self) -> Result | None: ...
+
+    @property
+    def tied(self) -> list[Result]: ...
+
+    @property
+    def notes(self) -> list[str]: ...
+
+    @property
+    def learned(self) -> bool: ...
+
+    @property
+    def accuracy(self) -> Accuracy | None: ...
+
+    @property
+    def advantage(self) -> Advantage | None: ...
+
+    @property
+    def overlooked(self) -> Overlooked | None: ...
 
     @property
     def best_confirmed(self) -> Result | None: ...

@@ -11,9 +11,10 @@ import numpy as np
 from fmscreen._base.contracts import refuse_class
 from fmscreen._base.errors import FmscreenError, InputError, PluginError, suggest
 from fmscreen._base.public import public
-from fmscreen._base.specs import bind, format_spec, format_value, parse_spec
+from fmscreen._base.specs import bind, format_spec, format_value, parameters_of, parse_spec
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.maps import GateListMap, remember_host
+from fmscreen.circuits.scaled import scaled
 from fmscreen.host.host import Host, Plugins, host_for
 from fmscreen.host.scripts import run_script
 from fmscreen.maps.base import FeatureMap
@@ -105,6 +106,8 @@ def _resolve(fmap: object, host: Host, options: Options) -> list[Candidate]:
 
 
 def _from_object(fmap: object, host: Host, options: Options) -> Candidate:
+    if "scale" in options:
+        return _scaled(_from_object(fmap, host, _without_scale(options)), options)
     if isinstance(fmap, FeatureMap):
         if options:
             raise InputError(f"{fmap!r} is already made, so it takes no options.")
@@ -128,19 +131,42 @@ def _from_object(fmap: object, host: Host, options: Options) -> Candidate:
     return Candidate(adapted.name, adapted)
 
 
+def _without_scale(options: Options) -> Options:
+    return {key: value for key, value in options.items() if key != "scale"}
+
+
+def _scaled(candidate: Candidate, options: Options) -> Candidate:
+    """With the option `scale`, if there is one, applied to its rows and added to its name."""
+    if "scale" not in options:
+        return candidate
+    scale = bind(_scale_option, "map", {"scale": options["scale"]})["scale"]
+    name = f"{candidate.name}{',' if '=' in candidate.name else ':'}scale={scale:.12g}"
+    if fmap := candidate.feature_map and scaled(candidate.feature_map, scale):
+        fmap.name = name
+    return candidate._replace(name=name, feature_map=fmap)
+
+
+def _scale_option(scale: float) -> None:
+    """The option that every map has."""
+
+
 def _circuit_options(n_features: int | None = None) -> None:
     """The options of a bare circuit."""
 
 
 def _from_spec(spec: str, host: Host, options: Options) -> Candidate:
     (name, written), origin = parse_spec(spec), host.origin("feature map", spec)
+    options, factory = {**written, **options}, host.entry("feature map", name).factory
     try:
-        fmap = host.create("feature map", spec, options)
+        own = options if "scale" in parameters_of(factory) else _without_scale(options)
+        fmap = host.create("feature map", name, own)
         if not isinstance(fmap, FeatureMap):  # a factory may return whatever is a map
             fmap = candidate_of(fmap, host).require_map()
     except (PluginError, TypeError) as error:  # the plugin's fault, so the others still run
         return Candidate(spec, None, error, origin)
-    fmap.name = fmap.spec = format_spec(name, {**written, **options})
+    if own is not options:
+        fmap = _scaled(Candidate(name, fmap), options).require_map()
+    fmap.name = fmap.spec = format_spec(name, options)
     return Candidate(fmap.name, fmap, origin=origin)
 
 
@@ -159,7 +185,8 @@ def _from_file(match: re.Match[str], host: Host, options: Options) -> list[Candi
             )
         content, options_left = getattr(module, attribute), options
     else:
-        content, options_left = host.adapt(path, options), {}
+        content = host.adapt(path, _without_scale(options))
+        options_left = {key: options[key] for key in options.keys() & {"scale"}}
         if content is None or attribute:
             raise InputError(
                 f"Cannot read {match[0]!r}. Give a .qpy, .qasm or Cirq .json file, or file.py:NAME."
@@ -175,6 +202,8 @@ def _from_file(match: re.Match[str], host: Host, options: Options) -> list[Candi
     for place, (name, fmap, error_found, *_) in enumerate(found):
         if not isinstance(content, Mapping):
             name = origin if len(found) == 1 else f"{origin}[{place}]"
+        else:
+            name = _scaled(Candidate(name, None), options).name
         if fmap is not None:
             fmap = copy.copy(fmap)
             fmap.name, fmap.spec = name, spec

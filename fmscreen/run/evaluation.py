@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import FmscreenError, PluginError
 from fmscreen._base.faults import describe
+from fmscreen.circuits.scaled import ScaledMap
 from fmscreen.data.labels import Task, plain_label
 from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.maps.sources import Source
@@ -43,6 +44,8 @@ def source_of(fmap: FeatureMap, X: Floats, setup: SearchSetup, stream: int = 0) 
     if setup.device is None:
         return SimulatedShots(fmap, rows, taking(options.shots or 0))
     shots = options.shots or setup.device.value.default_shots
+    while isinstance(fmap, ScaledMap):  # a device may know the map's own framework
+        rows, fmap = fmap.rows(rows), fmap.unscaled
     dispatcher = Dispatcher(fmap, rows, setup.device, setup.device_id, setup.book)
     return DeviceShots(dispatcher, rows, taking(shots))
 
@@ -102,6 +105,7 @@ def evaluate(
         spec=fmap.spec,
         n_features=X.shape[1],
         n_qubits=getattr(source.space, "n_qubits", None),
+        cost=source.routed_cost or fmap.cost(X),
         sampler=first.sampler.name,
         max_weight=limit,
         reach=first.reach,

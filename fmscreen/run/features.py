@@ -42,6 +42,7 @@ class Features:
         self._relevance: dict[int | None, diagnosis.Relevance] = {}
         self._amplitudes: dict[int, tuple[weakref.ref[FeatureMap], bool]] = {}  # by id: no hash
         self._widths: dict[int, tuple[FeatureMap, int]] = {}  # by id
+        self._within: dict[bytes, Features] = {}  # by their rows
         self._lock = threading.RLock()
 
     @cached_property
@@ -95,6 +96,16 @@ class Features:
             return self._X if other is None else as_rows(other)
         preprocessor, rows = self._prepared(fmap, prepare)
         return rows if other is None else read_only(preprocessor.transform(other))
+
+    def chosen_by(self, training: Indices, fmap: FeatureMap, rows: Indices) -> Floats:
+        """The map's input for `rows`, under "select" as the `training` rows alone would fit it."""
+        assert isinstance(self._X, Table) and self._codes is not None
+        with self._lock:
+            if (key := training.tobytes()) not in self._within:
+                part = self._X.take(training), self._qubits, self._prepare, self._codes[training]
+                self._within[key] = Features(*part)
+                self._within[key]._widths = self._widths
+        return self._within[key].for_map(fmap, self._X.take(rows), "select")
 
     @cached_property
     def _n_encoded(self) -> int:

@@ -11,6 +11,7 @@ from fmscreen._base.arrays import Floats
 from fmscreen._base.contracts import Contract
 from fmscreen._base.public import public
 from fmscreen.maps.base import FeatureMap
+from fmscreen.maps.cost import Cost
 
 DEFAULT_SHOTS = 4096
 _LASTING = (ValueError, TypeError, LookupError, AttributeError, NotImplementedError, MemoryError)
@@ -40,6 +41,7 @@ class Experiment(NamedTuple):
     # no job is ever taken from a resume file.
     identity: str | None = None
     compiled: Any = None  # JSON from which `reload` makes the very same circuits
+    cost: Cost | None = None  # after routing and in the device's gates, if it has its own
 
 
 @public()

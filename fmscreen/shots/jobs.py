@@ -28,7 +28,7 @@ class DeviceShots(MeasuredSource):
         super().__init__(PauliSpace(dispatcher.experiment.n_qubits), X, options)
         self._dispatcher, self._device = dispatcher, dispatcher.device
         dispatcher.details.update(self.details)
-        self.details = dispatcher.details
+        self.details, self.routed_cost = dispatcher.details, dispatcher.experiment.cost
 
     def reserve(self, n_axes: int) -> None:
         if n_axes > MAX_AXES:

@@ -3,6 +3,7 @@
 from fmscreen.testing.exporters import check_exporter
 from fmscreen.testing.findings import Finding
 from fmscreen.testing.maps import check_feature_map
+from fmscreen.testing.measures import check_measure
 from fmscreen.testing.plugins import check_plugin
 from fmscreen.testing.samplers import check_sampler
 from fmscreen.testing.scorers import check_scorer
@@ -11,6 +12,7 @@ __all__ = [
     "Finding",
     "check_exporter",
     "check_feature_map",
+    "check_measure",
     "check_plugin",
     "check_sampler",
     "check_scorer",

@@ -9,6 +9,7 @@ from fmscreen.host.host import Host, default_host
 from fmscreen.testing.exporters import check_exporter
 from fmscreen.testing.findings import Finding, demand, run_checks
 from fmscreen.testing.maps import check_feature_map
+from fmscreen.testing.measures import check_measure
 from fmscreen.testing.samplers import check_sampler
 from fmscreen.testing.scorers import check_scorer
 
@@ -16,6 +17,7 @@ CHECKS = {
     "feature map": check_feature_map,
     "sampler": check_sampler,
     "scorer": check_scorer,
+    "measure": check_measure,
     "exporter": check_exporter,
 }
 

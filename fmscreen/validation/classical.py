@@ -1,94 +1,102 @@
-"""A linear and an RBF SVM on every feature, on the rows and folds of the QSVMs."""
+"""The classical models, tuned on the rows and folds of the QSVMs."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from fmscreen._base import threads
-from fmscreen._base.arrays import Floats, Indices
+from fmscreen._base.arrays import Flags, Floats, Indices
+from fmscreen._base.errors import InputError
 from fmscreen.results.records import Baseline
-from fmscreen.validation import qsvm, tuning
+from fmscreen.validation import forest, race, tuning
 from fmscreen.validation.baselines import columns_of
-from fmscreen.validation.sample import Sample
+from fmscreen.validation.contest import Contest
+from fmscreen.validation.entrants import NO_COST, Entrant, GaussianEntrant, Inputs, LinearEntrant
+from fmscreen.validation.tuning import Trial
 
-GAMMAS = (0.25, 1.0, 4.0)  # of the RBF baseline, over the number of features
-LINEAR_STEPS = 100  # of Newton's method
+SHARPNESS = (1 / 64, 1 / 16, 1 / 4, 1.0, 4.0, 16.0)  # of the RBF kernels
 
-Kernel = Callable[[Floats, Floats], Floats]
+
+class Rival(NamedTuple):
+    name: str
+    trial: Trial
+    detail: str  # its tuned parameters
+    entrant: Entrant | None = None
 
 
 class ClassicalModels:
-    def __init__(self, sample: Sample, patience: int) -> None:
-        self._sample, self._patience = sample, patience
-        _, train, held = columns_of(sample.data, sample.rows)
+    def __init__(self, contest: Contest) -> None:
+        self._contest, self._sample = contest, contest.sample
+        _, train, held = columns_of(self._sample.data, self._sample.rows)
         unit = np.abs(train).max(axis=0).clip(1e-300)  # keeps the squares in range
         X = train / unit
         mean, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
-        self.X = (X - mean) / spread
-        self.held = None if held is None else (held / unit - mean) / spread
+        sides = [(one / unit - mean) / spread for one in (train, held) if one is not None]
+        self.columns = Inputs(sides.__getitem__, held is not None)
 
-    def rbf(self, gamma: float) -> Baseline:
-        from sklearn.metrics.pairwise import rbf_kernel
+    def baseline(self, rival: Rival) -> Baseline:
+        held, right = self._sample.held, rival.trial.held
+        score = held.objective(right > 0) if held and right is not None else None
+        return Baseline(rival.name, rival.trial.tuning.objective, True, score, rival.detail)
 
-        gamma /= self.X.shape[1]
-        between = functools.partial(rbf_kernel, gamma=gamma)
-        return self.on_kernel("RBF SVM", between, f", gamma={gamma:.3g}")
-
-    def on_kernel(self, name: str, between: Kernel, detail: str = "") -> Baseline:
-        sample, kernel = self._sample, between(self.X, self.X)
-        tuned = qsvm.tune(kernel, sample.problem, self._patience)
-
-        def predictor() -> Callable[[Floats], Indices]:
-            codes, weights = sample.problem.codes, sample.weights_for(tuned)
-            model = qsvm.fit(kernel, codes, tuned.C, weights, self._patience)
-            return lambda rows: qsvm.predict(model, between(rows, self.X))
-
-        return self._baseline(name, tuned, predictor, detail)
-
-    def linear(self) -> Baseline:
-        """By a primal solver, which no outlier or one-hot column holds up."""
-        from sklearn.svm import LinearSVC
-
-        sample, X, basis = self._sample, self.X, None
-        codes = sample.problem.codes
-        if X.shape[1] > len(X):  # the same model, in the span of the rows
-            basis = np.linalg.qr(X.T)[0]
-            X = X @ basis
-
-        def fit(rows: Indices | slice, C: float, weights: Floats) -> Any:
-            threads.checkpoint()
-            model = LinearSVC(C=C, dual=False, max_iter=LINEAR_STEPS, random_state=0)
-            return model.fit(X[rows], codes[rows], weights[rows] / weights[rows].mean())
-
-        values = [C / self.X.shape[1] for C in tuning.C_VALUES]
-
-        def predictions(train: Indices, test: Indices, weights: Floats) -> Indices:
-            return np.array([fit(train, C, weights).predict(X[test]) for C in values])
-
-        tuned = tuning.tune(predictions, values, sample.problem)
-
-        def predictor() -> Callable[[Floats], Indices]:
-            model = fit(slice(None), tuned.C, sample.weights_for(tuned))
-            return lambda rows: model.predict(rows if basis is None else rows @ basis)
-
-        return self._baseline("linear SVM", tuned, predictor, "")
-
-    def majority(self) -> Baseline:
+    def majority(self) -> list[Baseline]:
+        """None with two classes, where the certified scores' own majority is the same figure."""
         problem, held = self._sample.problem, self._sample.held
         score = problem.objective(problem.codes == problem.majority)
         held_score = held.objective(held.codes == problem.majority) if held else None
-        return Baseline("majority class", score, True, held_score)
+        return [Baseline("majority class", score, True, held_score)] * int(problem.codes.max() > 1)
 
-    def _baseline(
-        self,
-        name: str,
-        tuned: tuning.Tuning,
-        predictor: Callable[[], Callable[[Floats], Indices]],
-        detail: str,
-    ) -> Baseline:
-        sample, score = self._sample, None
-        if sample.held and self.held is not None:
-            score = sample.held.objective(sample.held_right(predictor(), self.held))
-        return Baseline(name, tuned.objective, True, score, f"C={tuned.C:.3g}{detail}")
+    def rbf(self, name: str, inputs: Inputs) -> Rival:
+        """The widths race as the maps do, and the best few are cross-validated."""
+        contest, outer = self._contest, self._sample.outer
+        entrants = [GaussianEntrant(name, inputs, NO_COST, one) for one in SHARPNESS]
+        places = 3 if len(self._sample.rows) <= race.MOST_ROWS else 2
+        lanes = [race.Lane(entrants, fold) for fold in (None, *outer)]
+        overall, *by_fold = (
+            [one for one in entrants if one in order[:places]] for order in contest.race(lanes)
+        )
+        trials = contest.each(
+            lambda one: contest.trial(one, [fold for fold in outer if one in by_fold[fold]]),
+            [one for one in entrants if any(one in own for own in (overall, *by_fold))],
+        )
+        if faults := [contest.failures[one] for one in entrants if one in contest.failures]:
+            raise InputError(f"The {name} could not be trained: {faults[0]}")
+        best = max(overall, key=lambda one: trials[one].tuning.objective)
+        nested = np.zeros(len(self._sample.rows))
+        for fold, own in enumerate(by_fold):
+            winner = max((trials[one] for one in own), key=lambda trial: trial.inner[fold])
+            nested += winner.nested * (self._sample.problem.folds == fold)
+        detail = f"C={trials[best].tuning.C:.3g}, gamma={best.gamma:.3g}"
+        return Rival(name, replace(trials[best], nested=nested), detail, best)
+
+    def linear(self) -> Rival:
+        entrant = LinearEntrant("linear SVM", self.columns, NO_COST)
+        values = [C / self.columns.X.shape[1] for C in tuning.C_VALUES]
+        trial = self._contest.trial(entrant, self._sample.outer, values)
+        return Rival(entrant.name, trial, f"C={trial.tuning.C:.3g}")
+
+    def trees(self) -> Rival:
+        columns = self.columns
+        trial = self._contest.steps.take(
+            Trial, self._trees, lambda: ("trees", columns.X, columns.tested and columns.held)
+        )
+        cuts, rows = forest.shape_of(int(trial.tuning.C), columns.X.shape[1])
+        return Rival("tree ensemble", trial, f"{cuts} cuts a node, leaves of {rows} or more")
+
+    def _trees(self) -> Trial:
+        sample, problem = self._sample, self._sample.problem
+        X = np.r_[self.columns.X, self.columns.held] if sample.held else self.columns.X
+
+        @functools.cache
+        def grown(rebalanced: bool) -> forest.Forest:
+            return forest.Forest(X, problem, problem.balanced if rebalanced else problem.weights)
+
+        def predictions(trainings: Flags, weights: Floats) -> Indices:
+            return grown(weights is not problem.weights).left_out(trainings)
+
+        trial = tuning.tune(predictions, range(len(forest.SETTINGS)), problem, sample.outer)
+        if not sample.held:
+            return trial
+        guesses = grown(trial.tuning.rebalanced).held(int(trial.tuning.C))
+        return replace(trial, held=(guesses == sample.held.codes) * 1.0)

@@ -1,18 +1,15 @@
 """Whether the best QSVM has learned anything, allowing for all that it was chosen from."""
 
-import math
 from statistics import NormalDist
 
 from fmscreen.results.ranking import Ranking
-from fmscreen.validation.tuning import C_VALUES
+from fmscreen.validation.entrants import kernels_per_map
+from fmscreen.validation.tuning import C_VALUES, FOLDS_SPREAD
 
 RISK = 0.05  # of a recommendation where no model beats the majority class
 # Models that have found the same signal err on the same rows, and so count as few tries.
 # benchmarks/probabilities.py tries this where the signal is real and yet never beats the majority.
 DISTINCT_MODELS = 16
-# In cross-validation two rows each help to predict the other, so their luck counts twice. Of that
-# second share of the variance, a prediction's sign keeps 2/pi.
-FOLDS_SPREAD = math.sqrt(1 + 2 / math.pi)
 
 
 def has_learned(ranking: Ranking) -> bool:
@@ -21,7 +18,9 @@ def has_learned(ranking: Ranking) -> bool:
     best = ranking.best_confirmed
     if best is None or (found := best.confirmation) is None:
         return False
-    tries = len(ranking) * best.choices * len(C_VALUES) * (1 if found.score is None else 2)
+    options = ranking.options
+    kernels = len(ranking) * best.choices * kernels_per_map(options.kernel)
+    tries = kernels * len(options.C or C_VALUES) * (1 if found.score is None else 2)
     follows = (found.association or 0) >= FOLDS_SPREAD * _standard_errors(tries)
     return follows and (found.evidence or 0) >= _standard_errors(min(tries, DISTINCT_MODELS))
 

@@ -1,15 +1,22 @@
-"""Checks a saved ranking's baselines and QSVMs by making them again."""
+"""Checks a saved ranking's baselines, QSVMs and decision by making them again."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
 
-from fmscreen._base.errors import PluginError
-from fmscreen.maps.base import FeatureMap
-from fmscreen.results.records import Baseline, Confirmation, Result
+from fmscreen._base import blas
+from fmscreen._base.errors import FmscreenError, PluginError
+from fmscreen.host.host import Host
+from fmscreen.results.ranking import Ranking
+from fmscreen.results.records import Baseline, Result
+from fmscreen.validation import earlier
 from fmscreen.validation.baselines import simple_baselines
-from fmscreen.validation.confirmation import Confirmer
+from fmscreen.validation.confirmation import confirmed_alone
+from fmscreen.validation.contest import Contest
+from fmscreen.validation.deciding import decide
 from fmscreen.validation.differences import differences
+from fmscreen.validation.measuring import measures_of
 from fmscreen.validation.recount import Audit
 from fmscreen.validation.sample import Sample
 from fmscreen.validation.steps import Steps
@@ -17,60 +24,108 @@ from fmscreen.validation.steps import Steps
 # The solver stops at a tolerance, so on another machine a row at the boundary may change sides.
 SVM_TOLERANCE = 0.005
 EVIDENCE_TOLERANCE = 0.3  # standard errors
+MEASURE_TOLERANCE = 1e-5  # relative
 
-Record = TypeVar("Record", Confirmation, Baseline)
+T = TypeVar("T")
 
-
-def confirmation_problems(
-    result: Result, fmap: FeatureMap, audit: Audit, balanced: bool
-) -> Iterator[str]:
-    if claimed := result.confirmation:
-        found = _confirmer(audit, balanced).repeat(replace(result, feature_map=fmap))
-        rough = (
-            "accuracy",
-            "std",
-            "alignment",
-            "ridge",
-            "holdout_accuracy",
-            "score",
-            "holdout_score",
-        )
-        found = _forgive(
-            claimed,
-            _forgive(claimed, found, rough),
-            ("evidence", "association"),
-            EVIDENCE_TOLERANCE,
-        )
-        yield from differences(claimed, found, "Its QSVM's ")
+_ROUGH = dict.fromkeys(
+    (
+        *("accuracy", "std", "alignment", "ridge", "score", "holdout_accuracy", "holdout_score"),
+        *("estimate", "low", "high", "difference", "objective"),
+    ),
+    SVM_TOLERANCE,
+) | dict.fromkeys(("evidence", "association"), EVIDENCE_TOLERANCE)
 
 
-def baseline_problems(claimed: list[Baseline], audit: Audit, balanced: bool) -> Iterator[str]:
-    try:
-        found = simple_baselines(audit.data, audit.scorer)
-    except PluginError:
-        found = []
-    if any(one.cross_validated for one in claimed):
-        found += _confirmer(audit, balanced).classical()
+@dataclass(frozen=True)
+class Retraining:
+    ranking: Ranking
+    audit: Audit
+    host: Host
+
+    @cached_property
+    def _sample(self) -> Sample:
+        audit, first = self.audit, self.audit.revision == 1
+        options = replace(audit.options, memory=1 << 40) if first else audit.options  # no cap then
+        scorer = None if first else audit.scorer
+        return Sample(audit.data, options, scorer, self.ranking.balanced_svms)
+
+    def confirmation_problems(self, result: Result) -> Iterator[str]:
+        """Of a result that holds its map."""
+        if (claimed := result.confirmation) is None:
+            return
+        with blas.one_thread():
+            if (revision := self.audit.revision) < 3:
+                found = earlier.earlier_confirmation(result, self._sample, revision)
+            else:
+                found = confirmed_alone(result, Contest(self._sample, Steps()), self.audit.options)
+        yield from differences(claimed, _forgive(claimed, found), "Its QSVM's ")
+
+    def whole_problems(self, rebuilt: list[Result] | None) -> Iterator[str]:
+        """`rebuilt` are the results with their maps, if every one is at hand."""
+        ranking, audit = self.ranking, self.audit
+        try:
+            found = simple_baselines(audit.data, audit.scorer)
+        except PluginError:
+            found = []
+        trained = [one for one in ranking.baselines if one.cross_validated]
+        if audit.revision < 3:
+            found += earlier.earlier_baselines(self._sample, audit.revision) if trained else []
+        elif rebuilt is None:  # some map's own finding says what is missing
+            found += trained
+        else:
+            again = self._decided(rebuilt)
+            found += again.baselines
+            yield from _decision_problems(ranking, again)
+        yield from _baseline_problems(ranking.baselines, found)
+
+    def _decided(self, results: list[Result]) -> Ranking:
+        bare = [replace(result, confirmation=None, measures={}) for result in results]
+        ranking = Ranking(bare, self.ranking.data, self.ranking.options)
+        if not (ranking.options.confirm and any(result.score is not None for result in bare)):
+            return ranking
+        # Those of a plugin that is not here are passed over.
+        claimed = dict.fromkeys(name for result in results for name in result.measures)
+        known = [one for one in claimed if one.partition(":")[0] in self.host.entries["measure"]]
+        try:
+            return decide(ranking, Contest(self._sample, Steps()), measures_of(known, self.host)[0])
+        except FmscreenError:  # as it did in the run, which then claims nothing
+            return ranking
+
+
+def _decision_problems(claimed: Ranking, found: Ranking) -> Iterator[str]:
+    for ours, theirs in zip(claimed, found, strict=True):
+        if bool(ours.confirmation) != bool(theirs.confirmation):
+            yield f"{ours.name} should {'not ' * bool(ours.confirmation)}be a finalist."
+        for name in sorted(ours.measures.keys() & theirs.measures.keys()):
+            value, true = ours.measures[name], theirs.measures[name]
+            if abs(value - true) > MEASURE_TOLERANCE * abs(true) + 1e-9:
+                yield f"The measure {name} of {ours.name} is {value!r}, but should be {true!r}."
+    for name in "picked", "ties", "accuracy", "advantage", "overlooked":
+        ours, theirs = getattr(claimed, name), getattr(found, name)
+        if ours and theirs and not isinstance(ours, str | list):
+            yield from differences(ours, _forgive(ours, theirs), f"Its {name}'s ")
+        elif ours != theirs:
+            yield f"Its {name} is {ours!r:.80}, but should be {theirs!r:.80}."
+
+
+def _baseline_problems(claimed: list[Baseline], found: list[Baseline]) -> Iterator[str]:
     if len(claimed) != len(found):
         yield f"It lists {len(claimed)} baselines, but should list {len(found)}."
     for one, other in zip(claimed, found, strict=False):
-        if other.cross_validated:
-            other = _forgive(one, other, ("score", "holdout_score"))
+        other = _forgive(one, other) if other.cross_validated else other
         yield from differences(one, other, f"The {other.name} baseline's ", skip=("detail",))
 
 
-def _confirmer(audit: Audit, balanced: bool) -> Confirmer:
-    options, first = audit.options, audit.revision == 1
-    scorer = None if first or audit.scorer.is_accuracy else audit.scorer
-    memory = 1 << 40 if first else options.memory  # it was not kept to then
-    sample = Sample(audit.data, options.random_state, memory, balanced, scorer)
-    return Confirmer(sample, Steps(), revision=audit.revision)
-
-
-def _forgive(
-    claimed: Record, found: Record, names: tuple[str, ...], tolerance: float = SVM_TOLERANCE
-) -> Record:
-    """`found`, taking the claimed value of each named figure that is close to it."""
-    figures = ((name, getattr(claimed, name), getattr(found, name)) for name in names)
-    close = {n: a for n, a, b in figures if None not in (a, b) and abs(a - b) <= tolerance}
-    return replace(found, **close)
+def _forgive(claimed: T, found: T) -> T:
+    """`found`, taking the claimed value of each rough figure that is close to it."""
+    ours, theirs = vars(claimed), vars(found)
+    close: dict[str, Any] = {
+        name: ours[name]
+        for name in _ROUGH.keys() & ours.keys()
+        if None not in (ours[name], theirs[name]) and abs(ours[name] - theirs[name]) <= _ROUGH[name]
+    }
+    if (rivals := ours.get("rivals")) and rivals.keys() == theirs["rivals"].keys():
+        gaps = (abs(figure - theirs["rivals"][name]) for name, figure in rivals.items())
+        close |= {"rivals": rivals} if max(gaps) <= SVM_TOLERANCE else {}
+    return replace(found, **close)  # type: ignore[type-var]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,31 +11,49 @@ from fmscreen._base.errors import FmscreenError
 from fmscreen.data import splitting
 from fmscreen.data.labels import tasks_of
 from fmscreen.data.units import compact
+from fmscreen.options import FOLDS, SavedOptions
 from fmscreen.run.split_data import Rows, SplitData
 from fmscreen.search.scoring import CheckedScorer
-from fmscreen.validation.tuning import FOLDS, Problem, Tuning, balance
+from fmscreen.validation.tuning import Problem, Tuning, balance
 
 MAX_ROWS = 2000  # past this, training is on a stratified sample
 KERNEL_BYTES = 40  # for each entry of a kernel, with the copies that making and using it take
 
 
 class Sample:
-    """With `balanced`, classes weigh the same. With a `scorer`, that judges the predictions."""
+    """With `balanced`, classes weigh the same. A `scorer` of its own judges predictions."""
 
     def __init__(
-        self, data: SplitData, seed: int, memory: int, balanced: bool, scorer: CheckedScorer | None
+        self, data: SplitData, options: SavedOptions, scorer: CheckedScorer | None, balanced: bool
     ) -> None:
-        self.data, self.memory, self.balanced = data, memory, balanced
+        self.data, self.memory, self.balanced = data, options.memory, balanced
+        seed, scorer = options.random_state, None if not scorer or scorer.is_accuracy else scorer
         self.rows = np.flatnonzero(data.train.weights)
-        if len(self.rows) > (most := min(MAX_ROWS, math.isqrt(memory // 2 // KERNEL_BYTES))):
-            codes = data.train.codes[self.rows]
-            least = np.minimum(np.bincount(codes), FOLDS)
-            self.rows = self.rows[splitting.choose(codes, most, seed, least)]
-        self.problem = self._problem(data.train, self.rows, seed, scorer)
+        if len(self.rows) > (most := min(MAX_ROWS, math.isqrt(self.memory // 2 // KERNEL_BYTES))):
+            self.rows = self.rows[_stratified(data.train.codes[self.rows], most, seed)]
+        cv: int | Indices = options.cv if isinstance(options.cv, int) else np.array(options.cv)
+        if not isinstance(cv, int):
+            cv = np.delete(cv, data.split.held_out if data.split else [])[self.rows]
+        self.problem = replace(self._problem(data.train, self.rows, seed, scorer), cv=cv)
         self.held = None
         if data.held:
             judged = scorer if self.problem.score else None
             self.held = self._problem(data.held, np.arange(len(data.held.codes)), seed, judged)
+
+    @property
+    def outer(self) -> range:
+        """The folds in which a choice is judged by nesting. Held-out rows need none."""
+        return range(0 if self.held else self.problem.n_folds)
+
+    @property
+    def ridge_weights(self) -> Floats:
+        return self.problem.balanced if self.problem.score else self.problem.weights
+
+    def subset(self, size: int) -> Indices:
+        """Places among `rows`. They do not follow the seed, so neither does a choice by them."""
+        if size >= len(self.rows):
+            return np.arange(len(self.rows))
+        return np.flatnonzero(_stratified(self.problem.codes, size, 0))
 
     def _problem(
         self, part: Rows, rows: Indices, seed: int, scorer: CheckedScorer | None
@@ -55,6 +74,10 @@ class Sample:
         step = max(1, min(2048, self.memory // 4 // KERNEL_BYTES // len(self.rows)))
         blocks = (rows[first : first + step] for first in range(0, len(rows), step))
         return np.concatenate([*map(predict, blocks)]) == self.held.codes
+
+
+def _stratified(codes: Indices, size: int, seed: int) -> Flags:
+    return splitting.choose(codes, size, seed, np.minimum(np.bincount(codes), FOLDS))
 
 
 def _score_of(

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-import sklearn
-
 from fmscreen._base.errors import InputError
 from fmscreen._base.plain import from_plain, to_plain
 from fmscreen._base.resume_file import ResumeFile, digest
@@ -28,14 +26,19 @@ class Steps:
         """Unless outside code judges the predictions: it may depend on anything."""
         if sample.problem.score is None or scorer.built_in:
             problems = (one for one in (sample.problem, sample.held) if one)
-            parts = (part for p in problems for part in (p.codes, p.weights, p.units, p.seed))
+            parts = (part for p in problems for part in (p.codes, p.weights, p.units, p.seed, p.cv))
             judge = sample.problem.score and scorer.name
             self._file = file
-            self._shared = digest(code_digest(), sklearn.__version__, judge, *parts)
+            self._shared = digest(code_digest(), judge, *parts)
 
     def expect(self, count: int) -> None:
+        """About so many. The count waits short of the end until `finish`."""
         self._total = count
         self._report(0)
+
+    def finish(self) -> None:
+        if self._progress:
+            self._progress(self._total, self._total)
 
     def take(
         self,
@@ -63,4 +66,4 @@ class Steps:
         with self._lock:
             self._done += done
             if self._progress:
-                self._progress(self._done, max(self._done, self._total))
+                self._progress(min(self._done, self._total - 1), self._total)

@@ -1,7 +1,8 @@
 """Cross-validation of any model over C, by the run's own measure, with units kept whole."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +10,16 @@ import numpy as np
 from fmscreen._base.arrays import Flags, Floats, Indices
 from fmscreen._base.errors import InputError
 from fmscreen.data import splitting
+from fmscreen.options import FOLDS
 
 C_VALUES = (0.1, 1.0, 10.0, 100.0)
-FOLDS = 5
+# In cross-validation two rows each help to predict the other, so their luck counts twice. Of that
+# second share of the variance, a prediction's sign keeps 2/pi.
+FOLDS_SPREAD = math.sqrt(1 + 2 / math.pi)
 
-# From training rows, test rows and all the rows' weights to a row of predictions for each C.
-Predictor = Callable[[Indices, Indices, Floats], Indices]
+# From (trainings, rows) flags and the rows' weights to (trainings, settings, rows) predictions.
+# Only those for rows outside each training are read.
+Predictor = Callable[[Flags, Floats], Indices]
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,25 @@ class Problem:
     units: Indices | None = None
     seed: int = 0
     score: Callable[[Flags], float] | None = None  # of the rows that are right; None for accuracy
+    cv: int | Indices = FOLDS  # how many folds, or each row's
 
     @cached_property
     def folds(self) -> Indices:
         count = len(self.codes) if self.units is None else self.units.max() + 1
         if count < 2:
             raise InputError("The rows are one group, or copies of one row, so there are no folds.")
-        return splitting.assign_folds(self.codes, min(FOLDS, count), self.seed, self.units)
+        if isinstance(self.cv, int):
+            return splitting.assign_folds(self.codes, min(self.cv, count), self.seed, self.units)
+        given = self.cv
+        if self.units is not None:  # a unit's rows follow its first
+            given = given[np.unique(self.units, return_index=True)[1]][self.units]
+        if not np.ptp(given):
+            raise InputError("`cv` leaves all the rows in one fold.")
+        return np.unique(given, return_inverse=True)[1]
+
+    @property
+    def n_folds(self) -> int:
+        return int(self.folds.max()) + 1
 
     @cached_property
     def balanced(self) -> Floats:
@@ -45,6 +62,19 @@ class Problem:
         return round(self.score(right), 12) if self.score else self.accuracy(right)
 
     @cached_property
+    def stakes(self) -> Floats:
+        """How much of the objective rides on each row. Exact where that is a sum over the rows."""
+        if self.score is None:
+            return self.weights / self.weights.sum()
+        whole, stakes = self.objective(self.codes >= 0), self.balanced.copy()
+        for code in np.unique(self.codes):
+            stakes[self.codes == code] *= max(1e-9, whole - self.objective(self.codes != code))
+        return stakes
+
+    def by_unit(self, values: Floats) -> Floats:
+        return values if self.units is None else np.bincount(self.units, values).astype(float)
+
+    @cached_property
     def majority(self) -> int:
         """The class that does best as the answer to every row."""
         return int(max(np.unique(self.codes), key=lambda code: self.objective(self.codes == code)))
@@ -52,7 +82,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Tuning:
-    """The best C, and its cross-validated figures."""
+    """The best setting, which for an SVM is its C, and its cross-validated figures."""
 
     C: float
     accuracy: float
@@ -64,34 +94,63 @@ class Tuning:
     association: float = 0.0
 
 
+@dataclass(frozen=True)
+class Trial:
+    """A tuned model, and which rows it gets right, as ones and zeros."""
+
+    tuning: Tuning
+    cross_validated: np.ndarray
+    nested: np.ndarray  # in each outer fold, with a setting that was tuned on the other folds
+    inner: dict[int, float]  # for each outer fold, the objective by which that setting won
+    held: np.ndarray | None = None
+
+
 def balance(weights: Floats, codes: Indices) -> Floats:
     """`weights`, rescaled so that every class weighs the same."""
     return weights / np.bincount(codes, weights)[codes]
 
 
-def tune(predict: Predictor, values: Sequence[float], problem: Problem) -> Tuning:
-    """The lowest of the `values` of C wins a tie.
+def tune(
+    predict: Predictor, values: Sequence[float], problem: Problem, outer: Sequence[int] = ()
+) -> Trial:
+    """The first of the `values` wins a tie. The `outer` folds are also predicted by nesting.
 
     Under a scorer of its own, equal weights for the classes are tried too: on a rare class, every
     C may give the constant answer.
     """
-    codes, folds, weights = problem.codes, problem.folds, problem.weights
-    tried = []
-    for rebalanced in (False, True) if problem.score else (False,):
-        guesses = np.empty((len(values), len(codes)), np.intp)
-        for fold in range(folds.max() + 1):
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            guesses[:, test] = codes[train[0]]
-            if np.ptp(codes[train]):
-                guesses[:, test] = predict(train, test, problem.balanced if rebalanced else weights)
-        for C, guessed in zip(values, guesses, strict=True):
-            right = guessed == codes
-            by_fold = np.bincount(folds, right * weights) / np.bincount(folds, weights)
-            figures = problem.accuracy(right), float(by_fold.std()), len(by_fold)
-            tried.append((Tuning(C, *figures, problem.objective(right), rebalanced), guessed))
-    best, guessed = max(tried, key=lambda one: one[0].objective)
-    evidence, association = (round(z, 6) for z in standard_scores(guessed, problem))
-    return replace(best, evidence=evidence, association=association)
+    codes, folds, every = problem.codes, problem.folds, range(problem.n_folds)
+    pairs = {frozenset((a, b)) for a in outer for b in every if a != b and len(every) > 2}
+    left_out = [frozenset([fold]) for fold in every] + sorted(pairs, key=sorted)
+    trainings = np.array([~np.isin(folds, [*some]) for some in left_out])
+    weightings = [problem.weights, problem.balanced][: 2 if problem.score else 1]
+    predicted = np.concatenate([predict(trainings, weights) for weights in weightings], axis=1)
+
+    def guesses(*without: int) -> Indices:
+        """(settings, rows), each by the model that saw neither its fold nor these."""
+        places = np.array([left_out.index(frozenset((fold, *without))) for fold in every])
+        return predicted[places[folds], :, np.arange(len(codes))].T
+
+    guessed, nested, inner = guesses(), np.zeros(len(codes)), {}
+    for fold in outer:
+        choice, inner[fold] = len(values) // 2, 0.0  # two folds leave none to tune on
+        if pairs:
+            rights = (guesses(fold) == codes) & (folds != fold)
+            choice = int(np.argmax(objectives := [*map(problem.objective, rights)]))
+            inner[fold] = objectives[choice]
+        nested[folds == fold] = (guessed[choice] == codes)[folds == fold]
+    best = int(np.argmax([*map(problem.objective, guessed == codes)]))
+    right = guessed[best] == codes
+    by_fold = np.bincount(folds, right * problem.weights) / np.bincount(folds, problem.weights)
+    tuning = Tuning(
+        values[best % len(values)],
+        problem.accuracy(right),
+        float(by_fold.std()),
+        len(by_fold),
+        problem.objective(right),
+        best >= len(values),
+        *(round(z, 6) for z in standard_scores(guessed[best], problem)),
+    )
+    return Trial(tuning, right * 1.0, nested, inner)
 
 
 def standard_scores(guesses: Indices, problem: Problem) -> tuple[float, float]:
@@ -107,7 +166,6 @@ def standard_scores(guesses: Indices, problem: Problem) -> tuple[float, float]:
     weights = weights / weights.max()
     by_luck = np.bincount(guesses, weights, codes.max() + 1)[codes] / weights.sum()
     residuals = weights * (right - by_luck)
-    by_unit = residuals if problem.units is None else np.bincount(problem.units, residuals)
-    error = float(np.linalg.norm(by_unit)) or np.inf
+    error = float(np.linalg.norm(problem.by_unit(residuals))) or np.inf
     gain = float(weights @ right - weights @ (codes == problem.majority))
     return max(0.0, gain / error), float(residuals.sum()) / error

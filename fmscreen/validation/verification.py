@@ -27,7 +27,7 @@ from fmscreen.search.scoring import CheckedScorer, Scorer
 from fmscreen.validation.differences import differences, same_labels
 from fmscreen.validation.learning import has_learned
 from fmscreen.validation.recount import Audit
-from fmscreen.validation.retraining import baseline_problems, confirmation_problems
+from fmscreen.validation.retraining import Retraining
 
 Saved = Ranking | Json | str | bytes | os.PathLike[str]
 
@@ -108,20 +108,21 @@ def verify(
     except (InputError, PluginError) as error:
         remedy = f"{error} Pass the scorer, or its plugin, again."
         return Verification(CandidateCheck(r.name, "unverified", [remedy]) for r in ranking)
-    audit, checks, listed = (
-        Audit(data, options, checked, ranking.revision),
-        Verification(),
-        set[str](),
-    )
+    retraining = Retraining(ranking, Audit(data, options, checked, ranking.revision), host)
+    checks, listed, rebuilt = Verification(), set[str](), list[Result]()
     for place, result in enumerate(ranking):
         problems = list(_listing_problems(ranking, place, listed))
-        checks.append(_check(result, problems, ranking, audit, given, host))
+        check, fmap = _check(result, problems, retraining, given)
+        checks.append(check)
+        if check.ok:
+            rebuilt.append(replace(result, feature_map=fmap))
         listed.add(result.name)
     checks += (
         CandidateCheck(name, "failed", ["It was screened, but is missing from the candidates."])
         for name in sorted(options.maps.keys() - listed)
     )
-    if problems := list(_whole_problems(plain, ranking, audit)):
+    retrained = retraining.whole_problems(rebuilt if checks.ok else None)
+    if problems := [*_whole_problems(plain, ranking), *retrained]:
         checks.append(CandidateCheck(WHOLE, "failed", problems))
     return checks
 
@@ -186,32 +187,27 @@ def _listing_problems(ranking: Ranking, place: int, listed: set[str]) -> Iterato
 
 
 def _check(
-    result: Result,
-    problems: list[str],
-    ranking: Ranking,
-    audit: Audit,
-    given: dict[str, FeatureMap],
-    host: Host,
-) -> CandidateCheck:
+    result: Result, problems: list[str], retraining: Retraining, given: dict[str, FeatureMap]
+) -> tuple[CandidateCheck, FeatureMap | None]:
+    ranking, audit = retraining.ranking, retraining.audit
     if result.verdict == "error":
         bare = Result(result.name, "error", error=result.error or "a cause", spec=result.spec)
         problems += differences(result, bare, skip=("details", "notes"))
-        return CandidateCheck(result.name, "failed" if problems else "no claim", problems)
+        return CandidateCheck(result.name, "failed" if problems else "no claim", problems), None
     try:
-        fmap = given.get(result.name) or _rebuild(result, given, host)
+        fmap = given.get(result.name) or _rebuild(result, given, retraining.host)
     except (InputError, PluginError) as error:
-        return CandidateCheck(
-            result.name, "failed" if problems else "unverified", [*problems, str(error)]
-        )
+        causes = [*problems, str(error)]
+        return CandidateCheck(result.name, "failed" if problems else "unverified", causes), None
     try:
         if result.n_features and (result.spec is None or is_file(result.spec)):
             audit.data.features.keep_width(fmap, result.n_features)
         problems += audit.problems(result, fmap)
         problems += _preprocessing_problems(result, fmap, ranking, audit.data)
-        problems += confirmation_problems(result, fmap, audit, ranking.balanced_svms)
+        problems += retraining.confirmation_problems(replace(result, feature_map=fmap))
     except Exception as error:
         problems.append(f"It cannot be counted again: {describe(error)}")
-    return CandidateCheck(result.name, "failed" if problems else "verified", problems)
+    return CandidateCheck(result.name, "failed" if problems else "verified", problems), fmap
 
 
 def _rebuild(result: Result, given: dict[str, FeatureMap], host: Host) -> FeatureMap:
@@ -253,7 +249,7 @@ def _preprocessing_problems(
         yield "Its saved preprocessing is not what the data gives."
 
 
-def _whole_problems(plain: Json, ranking: Ranking, audit: Audit) -> Iterator[str]:
+def _whole_problems(plain: Json, ranking: Ranking) -> Iterator[str]:
     if ranking.revision > 1:
         ranking = replace(ranking, learned=has_learned(ranking))
         if plain.get("learned") != ranking.learned:
@@ -261,4 +257,3 @@ def _whole_problems(plain: Json, ranking: Ranking, audit: Audit) -> Iterator[str
     best = ranking.recommended
     if plain.get("recommended") != (name := best.name if best else None):
         yield f"It recommends {plain.get('recommended')!r}, but its figures point to {name!r}."
-    yield from baseline_problems(ranking.baselines, audit, ranking.balanced_svms)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 import fmscreen
 from fmscreen import AxisSpace, FeatureMap, Floats, InputError, MatrixSource, Source, require
@@ -25,9 +24,9 @@ class Classical(FeatureMap):
     def fingerprint(self, X: Floats) -> bytes:
         return repr(vars(self)).encode()
 
-    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
+    def fidelity_kernel(self, X: Floats, Y: Floats | None) -> Floats:
         """The mean product of two rows' values, over all axes."""
-        left, right = (self.source(self.check(rows)) for rows in (X, X if Y is None else Y))
+        left, right = (self.source(rows) for rows in (X, X if Y is None else Y))
         if left.space.size > MAX_KERNEL_AXES:
             raise fmscreen.TooLargeError(
                 f"A kernel over more than {MAX_KERNEL_AXES:,} axes is too large; use fewer qubits."

@@ -14,6 +14,7 @@ FAMILIES: dict[str, type[fmscreen.CircuitMap]] = {
     "iqp": families.IQP,
     "efficient": families.HardwareEfficient,
     "reupload": families.Reuploading,
+    "parity": families.Parity,
     "amplitude": Amplitude,
 }
 for _name, _family in FAMILIES.items():

@@ -1,70 +1,17 @@
 """Each family once, as arithmetic on x[i]: the same gates are simulated and exported."""
 
 import functools
+import itertools
 import math
 import random
-from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
-from fmscreen import Angle, Circuit, CircuitMap, Floats, InputError, TooLargeError, require
+from fmscreen import Angle, Circuit, require
+from fmscreen_plugins.catalogue.family import MAX_REPS, Entangling, Family, require_few
 from fmscreen_plugins.catalogue.layouts import Entanglement, blocks
 
-MAX_QUBITS = 150
-MAX_REPS = 100
-MAX_GATES = 200_000
-
-
-@dataclass(kw_only=True, unsafe_hash=True, repr=False)
-class Family(CircuitMap):
-    """One qubit for each feature, unless `qubits` asks for more: the features then repeat."""
-
-    reps: int = 1
-    scale: float = 1.0
-    qubits: int | None = None
-
-    def __post_init__(self) -> None:
-        require(1 <= self.reps <= MAX_REPS, "reps", self.reps, f"from 1 to {MAX_REPS}")
-        require(self.qubits is None or self.qubits >= 1, "qubits", self.qubits, "1 or more")
-
-    @abstractmethod
-    def layer(self, circuit: Circuit, x: list[Angle], rep: int) -> None:
-        """Add one repetition, where x[q] is qubit q's scaled feature."""
-
-    def features_for(self, qubits: int) -> int:
-        return self.qubits or qubits
-
-    def circuit(self, n_features: int) -> Circuit:
-        return _build(self, n_features).copy()  # an edit must not reach the other maps of its spec
-
-    def n_qubits(self, X: Floats) -> int:
-        return _build(self, X.shape[1]).n_qubits
-
-
-@functools.lru_cache(maxsize=512)
-def _build(fmap: Family, n_features: int) -> Circuit:
-    n_qubits = fmap.qubits or n_features
-    if n_features > n_qubits:
-        raise InputError(f"{n_features} features do not fit on qubits={n_qubits}; reduce them.")
-    if n_qubits > MAX_QUBITS:
-        raise TooLargeError(
-            f"One qubit a feature makes {n_qubits} qubits, and the limit is {MAX_QUBITS}. Reduce "
-            "the features first, with PCA for example."
-        )
-    features = [x if fmap.scale == 1 else x * fmap.scale for x in Angle.inputs(n_features)]
-    circuit = Circuit(n_qubits)
-    for rep in range(fmap.reps):
-        fmap.layer(circuit, [features[qubit % n_features] for qubit in range(n_qubits)], rep)
-        _require_few(len(circuit.gates))
-    return circuit
-
-
-def _require_few(n_gates: int) -> None:
-    if n_gates > MAX_GATES:
-        raise TooLargeError(
-            f"The circuit has over {MAX_GATES:,} gates. Use fewer qubits or reps, or "
-            "entanglement=linear."
-        )
+Axis = Literal["X", "Y", "Z"]
 
 
 def _pauli_layer(
@@ -79,7 +26,7 @@ def _pauli_layer(
     for qubit in range(len(x)):
         circuit.h(qubit)
     for word in words:
-        _require_few(math.comb(len(x), len(word)) if layout == "full" else 0)
+        require_few(math.comb(len(x), len(word)) if layout == "full" else 0)
         for group in blocks(layout, len(x), len(word), rep):
             # As in Qiskit, a word's last letter acts on the group's first qubit.
             acting = [(p, q) for p, q in zip(reversed(word), group, strict=True) if p != "I"]
@@ -105,10 +52,10 @@ class Z(Family):
 
 
 @dataclass(kw_only=True, unsafe_hash=True, repr=False)
-class ZZ(Z):
+class ZZ(Entangling, Z):
     """Qiskit's zz_feature_map: `z`, and a ZZ phase of alpha * (pi - x)(pi - y) on each pair."""
 
-    entanglement: Entanglement = "full"
+    reps: int = 2
 
     def layer(self, circuit: Circuit, x: list[Angle], rep: int) -> None:
         _pauli_layer(circuit, x, rep, ("Z", "ZZ"), self.entanglement, self.alpha)
@@ -135,7 +82,12 @@ class Pauli(ZZ):
 class AngleEmbedding(Family):
     """PennyLane's AngleEmbedding: one rotation on each qubit."""
 
-    rotation: Literal["X", "Y", "Z"] = "X"
+    rotation: Axis = "X"
+
+    def fitted(self, n_qubits: int, part: int) -> Self:
+        """About the next axis each time, since turns about one would only add up."""
+        axes = get_args(Axis)
+        return replace(self, rotation=axes[(axes.index(self.rotation) + part) % 3])
 
     def layer(self, circuit: Circuit, x: list[Angle], rep: int) -> None:
         for qubit, feature in enumerate(x):
@@ -143,10 +95,8 @@ class AngleEmbedding(Family):
 
 
 @dataclass(kw_only=True, unsafe_hash=True, repr=False)
-class IQP(Family):
+class IQP(Entangling):
     """PennyLane's IQPEmbedding: Hadamards, RZ(x), and a ZZ rotation by x * y on each pair."""
-
-    entanglement: Entanglement = "full"
 
     def layer(self, circuit: Circuit, x: list[Angle], rep: int) -> None:
         for qubit, feature in enumerate(x):
@@ -157,7 +107,7 @@ class IQP(Family):
 
 
 @dataclass(kw_only=True, unsafe_hash=True, repr=False)
-class HardwareEfficient(Family):
+class HardwareEfficient(Entangling):
     """RY(x) on each qubit, a layer of CZ or CX gates, then RZ(x)."""
 
     reps: int = 2
@@ -174,7 +124,7 @@ class HardwareEfficient(Family):
 
 
 @dataclass(kw_only=True, unsafe_hash=True, repr=False)
-class Reuploading(Family):
+class Reuploading(Entangling):
     """Each layer uploads the row again, one qubit along, between fixed random RZ and CZ gates."""
 
     reps: int = 2
@@ -188,3 +138,48 @@ class Reuploading(Family):
         for qubit in range(len(x)):
             circuit.rotate("Y", (qubit,), x[(qubit + rep) % len(x)])
             circuit.rotate("Z", (qubit,), (rng.random() - 0.5) * math.pi)
+
+
+@dataclass(kw_only=True, unsafe_hash=True, repr=False)
+class Parity(Family):
+    """Hadamards, then a rotation by each feature about a Z string of its own, the lightest first.
+
+    The strings commute and are orthogonal, so at small scales the kernel is nearly a Gaussian on
+    every feature. It takes the fewest qubits that have enough strings up to `weight`.
+    """
+
+    weight: int = 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(1 <= self.weight <= 8, "weight", self.weight, "from 1 to 8")
+
+    def _count_strings(self, n_qubits: int) -> int:
+        return sum(math.comb(n_qubits, size) for size in range(1, self.weight + 1))
+
+    def width(self, n_features: int) -> int:
+        enough = (n for n in itertools.count(1) if self._count_strings(n) >= n_features)
+        return self.qubits or next(enough)
+
+    def features_for(self, qubits: int) -> int:
+        return self.n_features or self.features or self._count_strings(self.qubits or qubits)
+
+    def repetition(self, circuit: Circuit, x: list[Angle], rep: int) -> None:
+        step = self._count_strings(circuit.n_qubits)
+        for first in range(0, len(x), step):
+            self.layer(circuit, x[first : first + step], rep)
+            require_few(len(circuit.gates))
+
+    def layer(self, circuit: Circuit, x: list[Angle], rep: int) -> None:
+        qubits = range(circuit.n_qubits)
+        for qubit in qubits:
+            circuit.h(qubit)
+        strings = (
+            (first, *middle, first + span)[:size]
+            for size in range(1, self.weight + 1)
+            for span in (qubits[1:] if size > 1 else [0])  # neighbours first
+            for first in qubits[: len(qubits) - span]
+            for middle in itertools.combinations(range(first + 1, first + span), max(0, size - 2))
+        )
+        for feature, string in zip(x, strings, strict=False):
+            circuit.rotate("Z" * len(string), string, feature)

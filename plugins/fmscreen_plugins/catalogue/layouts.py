@@ -3,11 +3,12 @@
 import itertools
 from typing import Literal
 
-from fmscreen import InputError
+from fmscreen import InputError, require
 
-Entanglement = Literal[
-    "full", "linear", "reverse_linear", "circular", "pairwise", "sca", "heavy_hex"
-]
+Edges = tuple[tuple[int, ...], ...]
+Entanglement = (
+    Literal["full", "linear", "reverse_linear", "circular", "pairwise", "sca", "heavy_hex"] | Edges
+)
 HEX_ROW = 15  # qubits in each long row of a heavy-hex lattice
 
 
@@ -17,6 +18,10 @@ def blocks(
     """Groups of `size` qubits, in the order applied. All but heavy_hex are Qiskit's layouts."""
     if size > n_qubits:
         return []
+    if size > 1 and not isinstance(layout, str):
+        if size > 2:
+            raise InputError(f"An edge joins two qubits, and a word of this map needs {size}.")
+        return list(layout)
     if layout == "full" or size == 1:
         found = list(itertools.combinations(range(n_qubits), size))
         return _shifted(found, rep) if layout == "sca" else found
@@ -33,6 +38,16 @@ def blocks(
     if layout == "heavy_hex":
         return _heavy_hex(n_qubits)
     return line[::-1] if layout == "reverse_linear" else line
+
+
+def distinct(edges: Edges, option: str) -> Edges:
+    """Each edge once, as it first stands. A coupling map lists most in both directions."""
+    found: dict[frozenset[int], tuple[int, ...]] = {}
+    for edge in edges:
+        pair = len(edge) == len({*edge}) == 2 and min(edge) >= 0
+        require(pair, f"Each edge of {option}", edge, "two different qubits, as in 0-1+1-2")
+        found.setdefault(frozenset(edge), edge)
+    return tuple(found.values())
 
 
 def _shifted(groups: list[tuple[int, ...]], rep: int) -> list[tuple[int, ...]]:

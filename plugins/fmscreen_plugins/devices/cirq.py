@@ -62,7 +62,12 @@ class CirqDevice(fmscreen.Device):
 
         gates = [(type(op.gate).__name__, op.qubits) for op in first.circuit.all_operations()]
         identity = None if (settings := self.settings()) is None else repr((settings, gates))
-        return Experiment(len(qubits), sample, identity=identity)
+        cost = None
+        if hardware.gateset is not None or hardware.grid is not None:
+            width, joined = len({*first.circuit.all_qubits(), *first.read}), (on for _, on in gates)
+            depth = len(cirq.Circuit(first.circuit.all_operations()))
+            cost = fmscreen.Cost(width, depth, sum(len(on) > 1 for on in joined))
+        return Experiment(len(qubits), sample, identity=identity, cost=cost)
 
     def _measurement(self, read: Sequence[cirq.Qid], key: str) -> cirq.Circuit:
         if self.paid:

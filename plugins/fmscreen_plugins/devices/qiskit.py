@@ -18,7 +18,7 @@ from qiskit.providers.basic_provider import BasicSimulator
 from qiskit.transpiler import Target
 
 import fmscreen
-from fmscreen import FeatureMap, Floats, InputError
+from fmscreen import Cost, FeatureMap, Floats, InputError
 from fmscreen.shots import Experiment, Run
 from fmscreen_plugins.devices.common import require_width
 from fmscreen_plugins.devices.qiskit_circuits import Preparation, preparations
@@ -95,7 +95,12 @@ class QiskitDevice(fmscreen.Device):
         if all(program.layout == programs[0].layout for program in programs):
             details["layout"] = programs[0].layout
         sample = functools.partial(self._sample, programs, rows)
-        return Experiment(len(programs[0].layout), sample, details)
+        costs = [_cost(one.circuit) for one in programs if self._has_own_gates()]
+        cost = max(costs, key=lambda one: one.order, default=None)
+        return Experiment(len(programs[0].layout), sample, details, cost=cost)
+
+    def _has_own_gates(self) -> bool:
+        return self.backend is not None and (self.paid or self.backend.coupling_map is not None)
 
     def _compile(self, fmap: FeatureMap, part: Preparation) -> Transpiled:
         """Measuring before transpiling lets the transpiler carry each qubit to its bit."""
@@ -194,6 +199,11 @@ def bits_of(results: Any) -> list[np.ndarray]:
     """A sampler's reply, circuit by circuit."""
     arrays = (result.data.bits.to_bool_array("little") for result in results or ())
     return [bits for array in arrays for bits in (array if array.ndim == 3 else [array])]
+
+
+def _cost(circuit: QuantumCircuit) -> Cost:
+    gates = [op.qubits for op in circuit.data if not op.is_directive()]
+    return Cost(len(set().union(*gates)), circuit.depth(), sum(len(on) > 1 for on in gates))
 
 
 def _is_simulator(target: object) -> bool:

@@ -9,10 +9,18 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from numpy.typing import ArrayLike
 
-import fmscreen
-from fmscreen import Batch, Circuit, Complexes, Floats, InputError, Source, StateMap
+from fmscreen import (
+    Batch,
+    Circuit,
+    CircuitMap,
+    Complexes,
+    Cost,
+    Floats,
+    InputError,
+    Source,
+    StateMap,
+)
 from fmscreen_plugins.frameworks.densities import DensityMap
 from fmscreen_plugins.frameworks.routes import (
     MIXED,
@@ -83,20 +91,26 @@ class FrameworkMap(RoutedMap):
             return StateMap.source(self, X, *memory, **options)
         return super().source(X, *memory, **options)
 
-    def kernel(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-        sides = [self.check(X)] + ([] if Y is None else [self.check(Y, "Y")])
-        if len({rows.shape[1] for rows in sides}) > 1:
-            raise InputError("X and Y must have the same number of features.")
-        rows = np.concatenate(sides)  # either side alone may leave some qubits unused
-        if self.route(rows).kind == MIXED:
-            return DensityMap(self, rows).kernel(*sides)
-        states = self.states(rows)
-        return fmscreen.fidelities(states[: len(sides[0])], states[-len(sides[-1]) :])
+    def fidelity_kernel(self, X: Floats, Y: Floats | None) -> Floats:
+        route = self.route(rows := _together(X, Y))
+        if route.kind == MIXED:
+            return DensityMap(self, rows).fidelity_kernel(X, Y)
+        return (CircuitMap if route.batches else StateMap).fidelity_kernel(self, X, Y)
+
+    def paired_states(self, X: Floats, Y: Floats | None) -> tuple[Complexes, Complexes]:
+        states = self.states(_together(X, Y))
+        return (states, states) if Y is None else (states[: len(X)], states[len(X) :])
+
+    def kernel_bytes(self, X: Floats) -> int:
+        return (CircuitMap if self.route(X).batches else StateMap).kernel_bytes(self, X)
+
+    def cost(self, X: Floats) -> Cost | None:
+        return super().cost(X) if self.route(X).batches else None
 
     def fingerprint(self, X: Floats) -> bytes:
         if self.route(X).kind == MIXED:
             return DensityMap(self, X).fingerprint(X) or b""
-        return super().fingerprint(X) + bytes([self.route(X).example.ancillas])
+        return (super().fingerprint(X) or b"") + bytes([self.route(X).example.ancillas])
 
     def details(self, X: Floats) -> dict[str, Any]:
         route = self.route(X)
@@ -114,3 +128,8 @@ class FrameworkMap(RoutedMap):
                 "has no state vectors or gate list. Use `expectations` or `kernel`."
             )
         return route
+
+
+def _together(X: Floats, Y: Floats | None) -> Floats:
+    """Either side alone may leave some qubits unused."""
+    return X if Y is None else np.concatenate([X, Y])
