@@ -16,7 +16,7 @@ from sklearn.model_selection import train_test_split
 
 import fmscreen
 from fmscreen.data import ReadOptions, Table, as_table, read_dataset
-from fmscreen.validation import qsvm
+from fmscreen.validation import measures, qsvm, ridge
 from fmscreen.validation.tuning import Problem
 
 CONFIRM = 10
@@ -90,16 +90,18 @@ def compare(maps: Any, table: Table, y: np.ndarray, n_rows: int, seed: int) -> d
         picks[method] = ranking[0].name
     method = f"screen, then confirm {CONFIRM}"
     ranking = timed([method], fmscreen.screen, maps, rows, labels, confirm=CONFIRM, **common)
-    picks[method] = ranking.recommended.name
+    picks[method] = ranking.pick.name
 
     tested, by_kernel = {}, ["kernel alignment", "leave-one-out ridge", EVERY]
     for result in sorted(ranking, key=lambda result: result.name):
         name, fmap = result.name, result.feature_map
         X, other = (ranking.prepare(name, part) for part in (rows, test_rows))
         kernel = timed(by_kernel, fmap.kernel, X)
-        aligned = timed(by_kernel[:1], qsvm.alignment, kernel, labels)
-        _, loss = timed(by_kernel[1:2], qsvm.leave_one_out, kernel, labels, np.ones(len(X)))
-        tuning = timed([EVERY], qsvm.tune, kernel, Problem(labels, np.ones(len(X)), seed=seed))
+        aligned = timed(by_kernel[:1], measures.alignment, kernel, labels)
+        _, loss = timed(by_kernel[1:2], ridge.leave_one_out, kernel, labels, np.ones(len(X)))
+        tuning = timed(
+            [EVERY], qsvm.tune, kernel, Problem(labels, np.ones(len(X)), seed=seed)
+        ).tuning
         for method, score in zip(by_kernel, (aligned, -loss, tuning.accuracy), strict=True):
             scores[method][name] = score
         model = qsvm.fit(kernel, labels, tuning.C)

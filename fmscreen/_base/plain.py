@@ -28,7 +28,7 @@ def from_plain(kind: type[T], plain: object) -> T:
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"it must hold only finite numbers and plain values ({error})") from None
     try:
-        return msgspec.convert(plain, kind, dec_hook=_to_numpy)
+        return msgspec.convert(plain, kind, dec_hook=_to_numpy, str_keys=True)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
 

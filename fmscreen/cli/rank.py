@@ -79,6 +79,13 @@ _DECIDING = section(
         "fidelity, projected or both.  [default: fidelity]",
         type=click.Choice(["fidelity", "projected", "both"]),
     ),
+    option(
+        "--svm-c C",
+        "C",
+        "A value to try for the QSVMs' C. Repeatable.  [default: 0.1, 1, 10 and 100]",
+        type=float,
+        multiple=True,
+    ),
     option("--cv", "FOLDS", "For cross-validation.  [default: 5]", type=int),
     option(
         "--measure measures",

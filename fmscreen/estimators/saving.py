@@ -1,6 +1,5 @@
 """Takes an estimator to its versioned form and back, for JSON and for pickles alike."""
 
-import dataclasses
 import json
 import os
 import pickle
@@ -105,7 +104,6 @@ class Saveable:
 
     def __setstate__(self, state: Json) -> None:
         saved = opened_form(state["form"])
-        vars(self).update(_later_parameters(self))
         vars(self).update(state["attributes"], plugins=pickle.loads(state["plugins"]))
         vars(self).update(dict.fromkeys(saved.unsaved, Unsaved()))
         if saved.fit:
@@ -145,11 +143,6 @@ class Saveable:
             own.update(
                 classes_=fit.classes.rebuild(), svc_=fit.svc.rebuild(len(rows)), _slope=fit.slope
             )
-
-
-def _later_parameters(estimator: Any) -> Json:
-    """The defaults of every parameter, since a pickle lacks those that came after it."""
-    return {field.name: field.default for field in dataclasses.fields(estimator)}
 
 
 def opened_form(plain: Json) -> SavedEstimator:

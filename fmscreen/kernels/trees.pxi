@@ -72,8 +72,6 @@ cdef void grow(
     cdef Py_ssize_t place, code, n_present = 0, n_lower, n_asked_lower
     cdef double total = 0, cut = 0
     cdef const double* values = NULL
-    if not n_asked:
-        return
     for code in range(g.n_classes):
         g.totals[code] = 0
     for place in range(count):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fmscreen._base.public import public
+from fmscreen._base.wording import counted
 
 
 @public()
@@ -18,3 +19,7 @@ class Cost:
     def order(self) -> tuple[int, int, int]:
         """Sorts the cheapest first."""
         return self.two_qubit_gates, self.depth, self.qubits
+
+    def __str__(self) -> str:
+        gates = counted(self.two_qubit_gates, "two-qubit gate")
+        return f"{counted(self.qubits, 'qubit')}, depth {self.depth:,}, {gates}"

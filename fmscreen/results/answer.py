@@ -9,7 +9,7 @@ from fmscreen.results.records import Confirmation
 from fmscreen.results.text import score
 from fmscreen.results.view import Ranked
 
-_VERDICTS = {"quantum": "The map wins", "classical": "Classical wins", "tie": "A tie"}
+_VERDICTS = {"quantum": "Quantum wins", "classical": "Classical wins", "tie": "A tie"}
 
 
 class AnswerLine(NamedTuple):
@@ -76,23 +76,21 @@ def _model(cost: Cost | None, found: Confirmation) -> str:
     svm = f"C={found.C:.3g}"
     if found.gamma is not None:
         svm += f" on the projected kernel, with gamma={found.gamma:.3g}"
-    if cost is None:
-        return f"Not known, without a gate list. Train with {svm}."
-    gates = counted(cost.two_qubit_gates, "two-qubit gate")
-    return f"{counted(cost.qubits, 'qubit')}, depth {cost.depth:,}, {gates}. Train with {svm}."
+    return f"{cost or 'Not known, without a gate list'}. Train with {svm}."
 
 
 def _ties(ranking: Ranked) -> AnswerLine:
     names = tuple(result.name for result in ranking.tied[1:])
     if not (others := sum(result.confirmation is not None for result in ranking) - 1):
         return AnswerLine("Ties", "No other map was trained.")
-    some = f"{len(names) or 'None'} of the {counted(others, 'other finalist')}"
-    return AnswerLine("Ties", f"{some}{':' if names else '.'}", names)
+    if not names:
+        return AnswerLine("Ties", "None: it can be told from every other finalist.")
+    return AnswerLine("Ties", f"{len(names)} of {counted(others, 'other finalist')}:", names)
 
 
 def _advantage(found: Advantage) -> str:
     return (
         f"{_VERDICTS[found.verdict]}. The best classical model, the {found.baseline}, gets "
-        f"{score(found.rivals[found.baseline])}. The map is at {found.difference:+.3f} from it "
+        f"{score(found.rivals[found.baseline])}. The difference is {found.difference:+.3f} "
         f"({found.low:+.3f} to {found.high:+.3f}). This compares accuracy, and proves no speed-up."
     )

@@ -168,6 +168,9 @@ class Result:
             return math.inf, 0.0, self.name
         return -self.score, -round(self.certificate.margin, 6), self.name
 
+    def __setstate__(self, state: Json) -> None:
+        vars(self).update({"measures": {}} | state)  # a pickle may be older than that field
+
     def to_dict(self) -> Json:
         plain = to_plain(replace(self, **_UNSAVED))
         return {key: value for key, value in plain.items() if key not in _UNSAVED}

@@ -76,7 +76,8 @@ def _ranking(state: Json) -> Json:
 
 
 def _estimator(state: Json) -> Json:
-    return {key: value for key, value in state.items() if key != "_sklearn_version"}
+    later = dict.fromkeys(("gamma_", "_slope")) if "result_" in state else {}
+    return later | {key: value for key, value in state.items() if key != "_sklearn_version"}
 
 
 def _framework_map(recipe: Callable[[Json], tuple[object, Json]], state: Json) -> FeatureMap:

@@ -54,9 +54,9 @@ def test_it_keeps_no_map_and_ignores_later_changes_to_x():
 
 def test_score_raises_where_rank_records():
     screener = Screener(X, Y)
-    assert "qubits=2" in screener.rank(["zz:qubits=2"])[0].error
-    with pytest.raises(fmscreen.InputError, match="qubits=2"):
-        screener.score("zz:qubits=2")
+    assert "takes 2 features" in screener.rank(["zz:order=1+0"])[0].error
+    with pytest.raises(fmscreen.InputError, match="takes 2 features"):
+        screener.score("zz:order=1+0")
 
 
 def test_settings_are_frozen_and_one_map_takes_no_ranking_options():

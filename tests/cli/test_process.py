@@ -41,8 +41,9 @@ def test_help_imports_only_click(command):
 
 def test_a_catalogue_run_imports_nothing_heavy():
     found = imported_by("rank data.csv")
-    heavy = {"qiskit", "pennylane", "cirq", "sklearn", "pandas", "matplotlib", "scipy"}
+    heavy = {"qiskit", "pennylane", "cirq", "sklearn", "pandas", "matplotlib"}
     assert "duckdb" in found and not found & heavy
+    assert not imported_by("rank data.csv --confirm 0") & {*heavy, "scipy"}
 
 
 @posix
@@ -98,7 +99,7 @@ def test_an_ascii_terminal_takes_any_name():
     [
         ("ra", "plain,rank"),
         ("rank data.csv --thr", "plain,--threshold"),
-        ("rank data.csv --map pa", "plain,pauli"),
+        ("rank data.csv --map pau", "plain,pauli"),
         ("rank data.csv --map zz:reps=2,ent", "plain,zz:reps=2,entanglement="),
         ("rank data.csv --map ./m", "file,./m"),
         ("rank data.csv --sampler cons", "plain,conservative"),

@@ -61,11 +61,14 @@ def test_the_json_holds_the_contracts_fields():
         ("--positive no --memory 64MiB --jobs 2", {"positive": "no"}),
         ("--shots 500 --delta 0.2", {"shots": 500, "delta": 0.2}),
         ("--holdout 0.3 --confirm 1", {"holdout": 0.3, "confirm": 1}),
+        ("--kernel both --cv 3 --svm-c 2", {"kernel": "both", "cv": 3, "C": 2}),
+        ("--measure shots:error=0.5", {"measures": ["shots:error=0.5"]}),
+        ("--confirm 0", {"confirm": 0}),
         ("--fast -t 0.6", {"fast": True, "threshold": 0.6}),
     ],
 )
 def test_flags_mean_what_the_librarys_keywords_do(flags, keywords):
-    expected = json.loads(fmscreen.screen(["zz"], X, Y, **keywords).to_json())
+    expected = json.loads(fmscreen.screen(["zz"], X, Y, **{"confirm": 5} | keywords).to_json())
     raw = [one | {"prepare": "raw"} for one in expected["candidates"]]
     assert ranked(f"data.csv -m zz --raw {flags}")["candidates"] == raw
 
@@ -82,7 +85,8 @@ def test_standard_input():
 
 
 def test_the_table_shows_the_best_few_and_counts_the_rest():
-    saved, text = ranked("data.csv -t 0.85")["candidates"], run("rank data.csv -t 0.85").stdout
+    options = "data.csv -t 0.85 --confirm 0"
+    saved, text = ranked(options)["candidates"], run(f"rank {options}").stdout
     words = text.split()
     assert [c["name"] in words for c in saved] == [place < 10 for place in range(len(saved))]
     best = saved[0]
@@ -107,11 +111,11 @@ def test_the_fullest_table_fits_80_columns_with_names_whole():
 def test_the_next_commands_run():
     write_csv("it's here.csv", header="a,b,c,the $kind")
     first = run(
-        ["rank", "it's here.csv", "--target", "the $kind", "-m", "angle:scale=1|0.5", "-t", "1"]
+        """rank "it's here.csv" --target 'the $kind' -m 'angle:scale=1|0.5' -t 1 --confirm 0"""
     )
     second = run(next_command(first.stdout))
     third = run(next_command(second.stdout))
-    assert "chance level" in second.stdout and "Confirmed" in third.stdout
+    assert "chance level" in second.stdout and third.stdout.startswith("Use ")
     run(next_command(third.stdout))
     assert "preprocess" in Path("feature_map.py").read_text()
 
@@ -303,7 +307,7 @@ def test_a_dry_run_counts_and_writes_nothing():
 
 def test_the_table_takes_a_ranking_from_the_library():
     lines = table.render(fmscreen.screen(["z", "angle"], X, Y, holdout=0.3, confirm=1), None)
-    assert lines[0] == "60 rows, 3 features, 2 classes."
+    assert "60 rows, 3 features, 2 classes." in lines and "angle" in lines[0]
 
 
 def test_every_setting_has_a_flag_or_is_set_by_the_command():

@@ -119,10 +119,10 @@ def test_when_nothing_survives(kind):
     assert len(model.predict(X) if kind is ScreenedSVC else model.transform(X)) == len(X)
     with pytest.raises(fmscreen.InputError, match="Lower the threshold"):
         kind(MAPS, 0.99, if_none_kept="raise").fit(X, noise)
-    with pytest.raises(fmscreen.InputError, match=r"Every map failed.*qubits=2"):
-        kind(["zz:qubits=2"]).fit(X, Y)
+    with pytest.raises(fmscreen.InputError, match=r"Every map failed.*takes 2 features"):
+        kind(["zz:order=1+0"]).fit(X, Y)
     with pytest.warns(UserWarning, match="1 of 2 maps failed"):
-        kind(["zz:qubits=2", "z"]).fit(X, Y)
+        kind(["zz:order=1+0", "z"]).fit(X, Y)
 
 
 def test_a_constant_map_gives_the_constant_axis():

@@ -16,6 +16,7 @@ from fmscreen import report
 from fmscreen._base import wording
 from fmscreen.report import evidence
 from fmscreen.results import text
+from fmscreen.results.answer import answer, other_notes
 
 from tests.support import reference
 from tests.support.report_cases import AWKWARD, MAPS, awkward_ranking, full_ranking, make_data
@@ -221,10 +222,11 @@ def test_the_page_shows_all_that_a_ranking_holds(full):
     confirmation, holdout = full.recommended.confirmation, full[0].holdout
     figures = [confirmation.accuracy, confirmation.ridge, confirmation.alignment, holdout.score]
     figures += [baseline.score for baseline in full.baselines] + [p.score for p in full[0].pairs]
-    sentences = [*full.notes, full[-1].error, *(result.name for result in full), "RBF SVM"]
+    said = [*other_notes(full), *(line.text for line in answer(full))]
+    sentences = [*said, full[-1].error, *(result.name for result in full), "RBF SVM"]
     for expected in (*map(text.score, figures), *sentences, text.bound(holdout.lower_bound)):
         assert expected in shown
-    assert all(note in Parsed(full._repr_html_()).text for note in full.notes)
+    assert all(note in Parsed(full._repr_html_()).text for note in said)
 
 
 def test_figures_are_never_rounded_into_a_stronger_claim():
@@ -233,7 +235,7 @@ def test_figures_are_never_rounded_into_a_stronger_claim():
     assert wording.number(4**600) == "1.7e+361"
 
 
-def test_a_ranking_from_json_has_its_tables_and_one_plot(full):
+def test_a_ranking_from_json_has_its_tables_and_overviews(full):
     loaded = fmscreen.Ranking.from_json(full.to_json())
     assert report.rows(loaded) == report.rows(full)
     assert report.table_html(loaded) == report.table_html(full)
@@ -241,7 +243,7 @@ def test_a_ranking_from_json_has_its_tables_and_one_plot(full):
     with pytest.raises(fmscreen.InputError, match="without its data"):
         report.plot_classes(loaded)
     page = Parsed(report.page(loaded))
-    assert page.tags.count("img") == 1
+    assert page.tags.count("img") == 2
     assert "without its data" in page.text
 
 

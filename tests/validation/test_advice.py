@@ -16,7 +16,7 @@ from fmscreen import report, screen, verify
 from fmscreen._base import blas
 from fmscreen.cli import table
 from fmscreen.data import splitting
-from fmscreen.validation import qsvm
+from fmscreen.validation import forest, qsvm, race
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, 3, (200, 3))
@@ -140,12 +140,15 @@ def test_confirmation_shows_progress_and_is_resumed(tmp_path, monkeypatch):
     labels, steps = X[:, 0] > 1.5, []
     options = {"confirm": 2, "holdout": 0.25, "resume": tmp_path / "file"}
     first = screen(MAPS, X, labels, confirm_progress=lambda *step: steps.append(step), **options)
-    assert steps == [(done, 10) for done in range(11)]
+    done, (total,) = [done for done, _ in steps], {total for _, total in steps}
+    assert done == sorted(done) and done[:9] == [*range(9)] and done.index(total) == len(done) - 1
     other = screen(MAPS, X, labels, **options | {"random_state": 1})
     assert other == screen(MAPS, X, labels, **options | {"random_state": 1, "resume": None})
-    for name in "fit", "leave_one_out":
-        monkeypatch.delattr(qsvm, name)
+    nested = screen(MAPS, X, labels, **options | {"holdout": None})
+    for module, name in (qsvm, "tune"), (race, "left_out_guesses"), (forest, "Forest"):
+        monkeypatch.delattr(module, name)
     assert screen(MAPS, X, labels, **options) == first
+    assert screen(MAPS, X, labels, **options | {"holdout": None}) == nested
 
 
 def test_confirmation_holds_blas_to_one_thread_and_gives_the_rest_back():

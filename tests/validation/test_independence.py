@@ -14,7 +14,7 @@ from fmscreen import InputError, min_accuracy, screen, verify
 from fmscreen.data import splitting
 from fmscreen.data.units import units_of
 from fmscreen.search.dependence import chance_of_units
-from fmscreen.validation import qsvm
+from fmscreen.validation.ridge import RIDGES
 
 from tests.support.commands import ranked, refusal, run
 
@@ -132,7 +132,7 @@ def test_folds_and_leave_one_out_keep_a_group_whole():
         np.average(scores, weights=np.bincount(folds))
     )
     outcomes, targets = [], 2.0 * ILL - 1
-    for ridge in qsvm.RIDGES:
+    for ridge in RIDGES:
         guesses = np.empty(192)
         for out in (SUBJECTS == subject for subject in range(32)):  # noqa: SIM300
             system = kernel[~out][:, ~out] + 1 + ridge * np.eye(186)

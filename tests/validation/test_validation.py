@@ -10,12 +10,12 @@ from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import KernelCenterer, StandardScaler
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC
 
 import fmscreen
 from fmscreen import InputError, Ranking, screen
 from fmscreen.data import splitting
-from fmscreen.validation import confirmation, holdout, qsvm, sample
+from fmscreen.validation import holdout, measures, ridge, sample
 from fmscreen.validation.tuning import C_VALUES
 from fmscreen_plugins.catalogue.defaults import DEFAULTS
 
@@ -191,16 +191,20 @@ def test_confirmation_against_scikit_learn(n_classes):
         assert C_VALUES[means.argmax()] == found.C
         model = SVC(kernel="precomputed", C=found.C).fit(kernel[train], y[train])
         assert found.holdout_accuracy == pytest.approx(model.score(kernel[held], y[held]))
-    assert ranking.recommended.confirmation.accuracy == max(
+    assert ranking.best_confirmed.confirmation.accuracy == max(
         result.confirmation.accuracy for result in ranking
     )
+    assert ranking.best_confirmed in ranking.tied
     scaled = StandardScaler().fit_transform(X[train])
-    for baseline, kind, grid in [
-        (ranking.baselines[-2], LinearSVC(dual=False), {"C": np.divide(C_VALUES, 3)}),
-        (ranking.baselines[-1], SVC(), {"C": C_VALUES, "gamma": [1 / 12, 1 / 3, 4 / 3]}),
-    ]:
-        search = GridSearchCV(kind, grid, cv=folds).fit(scaled, y[train])
+    linear, rbf, own, _ = ranking.baselines[-4:]
+    for baseline, rows in (linear, scaled), (rbf, scaled), (own, X[train]):
+        kind, grid = SVC(kernel="linear"), {"C": np.divide(C_VALUES, 3)}
+        if baseline is not linear:
+            kind, grid = SVC(gamma=float(baseline.detail.partition("gamma=")[2])), {"C": C_VALUES}
+        search = GridSearchCV(kind, grid, cv=folds).fit(rows, y[train])
         assert baseline.score == pytest.approx(search.best_score_)
+    grid = {"C": C_VALUES, "gamma": [1 / 12, 1 / 3, 4 / 3]}
+    assert rbf.score >= GridSearchCV(SVC(), grid, cv=folds).fit(scaled, y[train]).best_score_ - 0.01
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -209,17 +213,17 @@ def test_closed_forms_against_their_definitions(n_classes):
     kernel, weights = fmscreen.feature_map("iqp").kernel(X), np.linspace(0.5, 1.5, 30)
     left, right = (KernelCenterer().fit_transform(k) for k in (kernel, (y[:, None] == y) * 1.0))
     cosine = np.sum(left * right) / np.linalg.norm(left) / np.linalg.norm(right)
-    assert qsvm.alignment(kernel, y) == pytest.approx(cosine)
-    assert qsvm.alignment(np.ones((30, 30)), y) == 0
+    assert measures.alignment(kernel, y) == pytest.approx(cosine)
+    assert measures.alignment(np.ones((30, 30)), y) == 0
     targets, outcomes = 2 * np.eye(n_classes)[y] - 1, []
-    for ridge in qsvm.RIDGES:
+    for size in ridge.RIDGES:
         guesses = np.empty_like(targets)
         for row, rest in enumerate(~np.eye(30, dtype=bool)):
-            system = kernel[rest][:, rest] + 1 + np.diag(ridge / weights[rest])
+            system = kernel[rest][:, rest] + 1 + np.diag(size / weights[rest])
             guesses[row] = (kernel[row, rest] + 1) @ np.linalg.solve(system, targets[rest])
         losses = (np.maximum(0, 1 - guesses * targets) ** 2).mean(axis=1)
         outcomes.append([np.average(v, 0, weights) for v in (losses, guesses.argmax(axis=1) == y)])
-    assert qsvm.leave_one_out(kernel, y, weights) == pytest.approx(min(outcomes)[::-1])
+    assert ridge.leave_one_out(kernel, y, weights) == pytest.approx(min(outcomes)[::-1])
 
 
 def test_the_shortlist_goes_by_verdict_only_under_a_threshold():
@@ -234,17 +238,8 @@ def test_the_shortlist_goes_by_verdict_only_under_a_threshold():
     assert ranking.recommended is None and says(ranking, "no map reached the threshold")
 
 
-def test_the_shortlist_is_the_first_map_and_the_best_by_ridge():
-    X, y = noisy()
-    ranking = screen(DEFAULTS[::4], X, y, confirm=3)
-    pool = ranking[1 : 3 * confirmation.POOL]
-    pool.sort(key=lambda r: qsvm.leave_one_out(r.feature_map.kernel(X), y, np.ones(120))[1])
-    assert {r.name for r in ranking if r.confirmation} == {r.name for r in (ranking[0], *pool[:2])}
-    assert says(ranking, "3 of the top 18 maps")
-
-
 def test_a_map_without_a_kernel_is_passed_over():
-    wide = "zz:reps=1,entanglement=linear,qubits=40"
+    wide = "zz:reps=3,entanglement=circular,qubits=40"
     ranking = screen([wide, "z"], *noisy(), max_weight=1, confirm=2)
     assert ranking.best_confirmed.name == "z"
     assert any("No QSVM" in note for result in ranking for note in result.notes)
@@ -286,15 +281,12 @@ def test_the_winner_of_many_needs_more_than_its_own_chance_level():
 
 def test_the_default_maps_are_distinct():
     X = np.random.default_rng(0).uniform(0, 3, (6, 4))
-    axes = range(4**4)
     # The same values up to the order and signs of the axes would give the same R_min.
-    spectra = np.array(
-        [
-            np.sort(np.abs(fmscreen.feature_map(s).expectations(X, axes)).sum(0))
-            for s in DEFAULTS[:-1]
-        ]
-    )
-    assert len(np.unique(spectra.round(8), axis=0)) == len(DEFAULTS) - 1
+    spectra = set()
+    for fmap in map(fmscreen.feature_map, DEFAULTS):
+        sizes = np.abs(fmap.expectations(X, range(4 ** fmap.n_qubits(X)))).sum(axis=0)
+        spectra.add(tuple(np.sort(sizes).round(8)))
+    assert len(spectra) == len(DEFAULTS)
 
 
 def test_svms_are_balanced_by_what_the_scorer_does_and_not_by_its_name():

@@ -183,7 +183,7 @@ def test_measured_values_cannot_be_made_up(small):
     ],
 )
 def test_honest_runs_verify(small, options):
-    ranking = screen([*MAPS, "columns", "proxy:qubits=3", "z:qubits=2"], *small, **options)
+    ranking = screen([*MAPS, "columns", "proxy:qubits=3", "z:order=1+0"], *small, **options)
     findings = verify(ranking.to_json(), *small, sample_weight=options.get("sample_weight"))
     assert [f.status for f in findings] == ["verified"] * 7 + ["no claim"], findings
 
