@@ -19,7 +19,12 @@ Draw = Callable[[np.random.Generator, int], tuple[np.ndarray, np.ndarray]]
 
 
 def noise(width: int) -> Draw:
-    return lambda rng, n: (rng.normal(size=(n, width)), rng.integers(2, size=n))
+    return lambda rng, n: (rng.normal(size=(n, width)), rng.permutation(n) % 2)
+
+
+def coin(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """One class is the larger by luck, so answering it looks better than half."""
+    return rng.normal(size=(n, 4)), rng.integers(2, size=n)
 
 
 def linear(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -54,6 +59,7 @@ def ad_hoc(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 CASES: dict[str, tuple[Draw, dict[str, Any]]] = {
     "Noise": (noise(4), {}),
+    "Noise, classes by a coin": (coin, {}),
     "Noise, with a threshold that luck reaches": (noise(4), {"threshold": 0.67}),
     "Noise, 30 columns chosen by the labels": (noise(30), {"prepare": "select", "qubits": 3}),
     "Noise, 50 subjects as groups": (subjects, {"groups": np.arange(ROWS) // 3}),
@@ -97,9 +103,7 @@ def one_run(draw: Draw, options: dict[str, Any], seed: int) -> list[float] | Non
 
 
 def measure(n_runs: int) -> None:
-    print(
-        '| Data | Bias | Bias of the best fold average | Too high | Too low | "quantum" | "classical" |'
-    )
+    print('| Data | Bias | Unnested | Too high | Too low | "quantum" | "classical" |')
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, (draw, options) in CASES.items():
         runs = Parallel(-1)(delayed(one_run)(draw, options, seed) for seed in range(n_runs))

@@ -12,7 +12,7 @@ from timing import best_seconds, geometric_mean, make_data, report
 
 import fmscreen
 from fmscreen.data import Preprocessor
-from fmscreen.optuna import prune_by_r_min, suggest_map
+from fmscreen.optuna import prune_by_ridge, suggest_map
 
 QUBITS = 6
 SLACK = 0.005  # the target is this far below the best accuracy that the unpruned study finds
@@ -29,7 +29,7 @@ def run(quick: bool) -> None:
     for name, (table, y) in tables.items():
         rows = slice(60 if quick else None)
         X = Preprocessor.fit(table[rows], QUBITS).transform(table[rows])
-        _time_to_accuracy(name, X, y[rows], 6 if quick else 30, 1 if quick else 4)
+        _time_to_accuracy(name, X, y[rows], 6 if quick else 30, 1 if quick else 10)
 
 
 def _tiny_calls() -> None:
@@ -70,7 +70,7 @@ def _study(
         fmap = fmscreen.feature_map(suggest_map(trial))
         svc = SVC(kernel="precomputed", C=trial.suggest_float("C", 0.1, 100, log=True))
         if prune:
-            prune_by_r_min(trial, fmap, X, y, n_jobs=1)
+            prune_by_ridge(trial, fmap, X, y)
         return cross_val_score(svc, fmap.kernel(X), y).mean()
 
     def record(study: optuna.Study, trial: optuna.trial.FrozenTrial) -> None:

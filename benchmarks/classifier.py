@@ -62,7 +62,7 @@ def measure(sets: Any, n_splits: int, n_rows: int, rival: Any) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", help="in place of the bundled sets; FILE[::TARGET]")
-    parser.add_argument("--splits", type=int, default=6)
+    parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--rows", type=int, default=200, help="the most training rows")
     parser.add_argument("--race", action="store_true")
     given = parser.parse_args()

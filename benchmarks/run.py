@@ -6,7 +6,7 @@ import os
 import platform
 
 NAMES = (
-    *("scan", "states", "matrices", "training", "variations", "scaling", "limits"),
+    *("scan", "states", "matrices", "training", "deciding", "variations", "scaling", "limits"),
     *("providers", "functions", "wide", "guided", "shots", "automl", "cluster", "command_line"),
 )
 

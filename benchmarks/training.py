@@ -5,14 +5,11 @@ from functools import partial
 import numpy as np
 import peers
 from qiskit_machine_learning.kernels import FidelityStatevectorKernel
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 from timing import best_seconds, geometric_mean, make_data, report
 
 import fmscreen
-from fmscreen.validation.confirmation import GAMMAS
-from fmscreen.validation.qsvm import C_VALUES
 
 SPECS = (
     "zz:reps=2,entanglement=full",
@@ -36,15 +33,6 @@ def train_with_qiskit(circuit: object, X: np.ndarray, y: np.ndarray) -> float:
     return cross_val_score(SVC(kernel="precomputed"), kernel, y, cv=5).mean()
 
 
-def tune_with_lightning(X: np.ndarray, y: np.ndarray) -> None:
-    """What `confirm` reports: the same grid of C for each map, and for the classical SVMs."""
-    Z = (X - X.mean(axis=0)) / X.std(axis=0)
-    kernels = [lightning_kernel(spec, X) for spec in SPECS]
-    kernels += [Z @ Z.T / X.shape[1], *(rbf_kernel(Z, gamma=g / X.shape[1]) for g in GAMMAS)]
-    for kernel in kernels:
-        GridSearchCV(SVC(kernel="precomputed"), {"C": C_VALUES}, refit=False).fit(kernel, y)
-
-
 def run(quick: bool) -> None:
     X, y = make_data(40, 4) if quick else make_data(200, 8, seed=3)
     ratios = []
@@ -62,8 +50,3 @@ def run(quick: bool) -> None:
         )
     qiskit, lightning = map(geometric_mean, zip(*ratios, strict=True))
     print(f"Geometric means: {qiskit:.0f}x Qiskit, {lightning:.1f}x Lightning")
-    jobs = (
-        partial(fmscreen.screen, SPECS, X, y, confirm=4, n_jobs=1),
-        partial(tune_with_lightning, X, y),
-    )
-    report("screen and confirm all four / Lightning and GridSearchCV", *best_seconds(*jobs))

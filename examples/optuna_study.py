@@ -1,4 +1,4 @@
-"""An Optuna study over feature maps that trains an SVM only where R_min says it is worth it."""
+"""An Optuna study over feature maps that trains an SVM only for the most promising kernels."""
 
 import numpy as np
 import optuna
@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 import fmscreen
 from fmscreen.data import Preprocessor
-from fmscreen.optuna import prune_by_r_min, suggest_map
+from fmscreen.optuna import prune_by_ridge, suggest_map
 
 table, y = load_breast_cancer(return_X_y=True)
 X = Preprocessor.fit(table, width=4).transform(table)
@@ -16,7 +16,7 @@ X = Preprocessor.fit(table, width=4).transform(table)
 
 def objective(trial: optuna.Trial) -> float:
     fmap = fmscreen.feature_map(suggest_map(trial))
-    prune_by_r_min(trial, fmap, X, y)
+    prune_by_ridge(trial, fmap, X, y)
     svc = SVC(kernel="precomputed", C=trial.suggest_float("C", 0.1, 100, log=True))
     return np.mean(cross_val_score(svc, fmap.kernel(X), y))
 

@@ -111,8 +111,8 @@ def prune_by_ridge(
         chosen = choose(codes, size, 0)
         with blas.one_thread():
             kernel, own = made.kernel(rows[chosen]), codes[chosen]
-            guesses = ridge.left_out_guesses(kernel, own, np.ones(len(own)), None, race.RIDGE)
-        loss, key = float(ridge.hinge_losses(guesses, own).mean()), f"{LOSS}.{size}"
+            losses = ridge.pairwise_losses(kernel, own, np.ones(len(own)), None, race.RIDGE)
+        loss, key = float(losses.mean()), f"{LOSS}.{size}"
         others = _others(trial, key)
         trial.set_user_attr(key, loss)
         if len(others) >= max(1, warmup) and loss > (bar := float(np.quantile(others, share))):

@@ -11,19 +11,22 @@ from sklearn.svm import SVC
 
 from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import InputError
+from fmscreen.data.splitting import choose
 from fmscreen.validation import qsvm
 from fmscreen.validation.machines import Machines
+from fmscreen.validation.sample import MAX_ROWS
 from fmscreen.validation.tuning import Problem
 
 
 def fit_slope(kernel: Floats, problem: Problem, C: float) -> float:
     """Platt's scaling without its intercept, which could contradict `predict`."""
+    some = np.flatnonzero(choose(problem.codes, min(MAX_ROWS, len(kernel)), problem.seed))
     try:
-        folds = problem.folds
+        folds = np.unique(problem.folds[some], return_inverse=True)[1]
     except InputError:
         return 1.0
-    codes, weights, rows = problem.codes, problem.weights, np.arange(len(folds))
-    trainings = folds != np.arange(problem.n_folds)[:, None]
+    codes, weights, rows = problem.codes[some], problem.weights[some], np.arange(len(some))
+    kernel, trainings = kernel[np.ix_(some, some)], folds != np.arange(folds.max() + 1)[:, None]
     decisions = Machines(kernel, codes, trainings * weights, [C]).decisions(kernel)
     n_classes = int(codes.max()) + 1
     margins = _margins(

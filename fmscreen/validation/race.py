@@ -12,7 +12,7 @@ import numpy as np
 
 from fmscreen._base.arrays import Floats, Indices
 from fmscreen.validation.entrants import Entrant
-from fmscreen.validation.ridge import hinge_losses, left_out_guesses
+from fmscreen.validation.ridge import pairwise_losses
 from fmscreen.validation.sample import Sample
 
 RIDGE = 0.1
@@ -37,8 +37,7 @@ def losses(entrant: Entrant, sample: Sample, rows: Indices) -> Floats:
     codes, units = problem.codes[rows], None if problem.units is None else problem.units[rows]
     folds = [problem.folds[rows] == fold for fold in sample.outer]
     weights = sample.ridge_weights[rows]
-    guesses = left_out_guesses(entrant.kernel(rows), codes, weights, units, RIDGE, folds)
-    return hinge_losses(guesses, codes).round(6)
+    return pairwise_losses(entrant.kernel(rows), codes, weights, units, RIDGE, folds).round(6)
 
 
 def race(lanes: Sequence[Lane], sample: Sample, heat: Heat) -> list[list[Entrant]]:

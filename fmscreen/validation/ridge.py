@@ -5,10 +5,12 @@ left out whole, by the same formula on its block of G. Without the rows of a fol
 complement, so one inverse serves every fold.
 """
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
+from fmscreen._base import threads
 from fmscreen._base.arrays import Flags, Floats, Indices
 from fmscreen._base.errors import InputError
 
@@ -26,7 +28,7 @@ def leave_one_out(
         except InputError as error:
             fault = error
             continue
-        figures = hinge_losses(guesses, codes), guesses.argmax(axis=1) == codes
+        figures = _hinge_losses(guesses, codes), guesses.argmax(axis=1) == codes
         found.append([float(np.average(one, weights=weights)) for one in figures])
     if fault and not found:
         raise fault
@@ -34,7 +36,31 @@ def leave_one_out(
     return accuracy, loss
 
 
-def hinge_losses(guesses: Floats, codes: Indices) -> Floats:
+def pairwise_losses(
+    kernel: Floats,
+    codes: Indices,
+    weights: Floats,
+    units: Indices | None,
+    ridge: float,
+    folds: Sequence[Flags] = (),
+) -> Floats:
+    """(1 + folds, rows): each row's squared hinge loss, as a mean over the other classes.
+
+    An SVM separates classes pair by pair. Ridge on all of them at once would mask those that lie
+    between others, and so favour kernels that are too sharp.
+    """
+    losses, classes = np.zeros((1 + len(folds), len(codes))), np.unique(codes)
+    for first, second in itertools.combinations(classes, 2):
+        threads.checkpoint()
+        rows = np.flatnonzero((codes == first) | (codes == second))
+        own = kernel if len(classes) == 2 else kernel[np.ix_(rows, rows)]
+        sides, some = (codes[rows] == second) * 1, None if units is None else units[rows]
+        guesses = left_out_guesses(own, sides, weights[rows], some, ridge, [f[rows] for f in folds])
+        losses[:, rows] += _hinge_losses(guesses, sides)
+    return losses / (len(classes) - 1)
+
+
+def _hinge_losses(guesses: Floats, codes: Indices) -> Floats:
     return np.square(np.maximum(0, 1 - guesses * _targets(codes))).mean(axis=-1)
 
 

@@ -145,7 +145,7 @@ def test_confirmation_shows_progress_and_is_resumed(tmp_path, monkeypatch):
     other = screen(MAPS, X, labels, **options | {"random_state": 1})
     assert other == screen(MAPS, X, labels, **options | {"random_state": 1, "resume": None})
     nested = screen(MAPS, X, labels, **options | {"holdout": None})
-    for module, name in (qsvm, "tune"), (race, "left_out_guesses"), (forest, "Forest"):
+    for module, name in (qsvm, "tune"), (race, "pairwise_losses"), (forest, "Forest"):
         monkeypatch.delattr(module, name)
     assert screen(MAPS, X, labels, **options) == first
     assert screen(MAPS, X, labels, **options | {"holdout": None}) == nested

@@ -27,7 +27,7 @@ SCALED: list[tuple[list[str], tuple[float, ...]]] = [
     (_each("efficient:gate=cx,", (2,), ("linear", "circular")), ROTATIONS),
     (_each("reupload:", (2, 3), LAYOUTS), ROTATIONS),
     # The only circuits here that take a wide table whole.
-    (["parity:weight=3"], (0.125, 0.25, 0.5, 1)),
+    (["parity:weight=3"], (0.125, 0.25, 0.5, 1, 1.5)),
 ]
 DEFAULTS = (
     *(f"{c},scale={scale}" for circuits, scales in SCALED for c in circuits for scale in scales),

@@ -144,18 +144,19 @@ class Reuploading(Entangling):
 class Parity(Family):
     """Hadamards, then a rotation by each feature about a Z string of its own, the lightest first.
 
-    The strings commute and are orthogonal, so at small scales the kernel is nearly a Gaussian on
-    every feature. It takes the fewest qubits that have enough strings up to `weight`.
+    The strings commute and are orthogonal. Their weights are odd, so no three multiply to the
+    identity, and at small scales the kernel is nearly a Gaussian on every feature. It takes the
+    fewest qubits that have enough strings up to `weight`.
     """
 
     weight: int = 3
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(1 <= self.weight <= 8, "weight", self.weight, "from 1 to 8")
+        require(self.weight in (1, 3, 5, 7), "weight", self.weight, "1, 3, 5 or 7")
 
     def _count_strings(self, n_qubits: int) -> int:
-        return sum(math.comb(n_qubits, size) for size in range(1, self.weight + 1))
+        return sum(math.comb(n_qubits, size) for size in range(1, self.weight + 1, 2))
 
     def width(self, n_features: int) -> int:
         enough = (n for n in itertools.count(1) if self._count_strings(n) >= n_features)
@@ -176,7 +177,7 @@ class Parity(Family):
             circuit.h(qubit)
         strings = (
             (first, *middle, first + span)[:size]
-            for size in range(1, self.weight + 1)
+            for size in range(1, self.weight + 1, 2)
             for span in (qubits[1:] if size > 1 else [0])  # neighbours first
             for first in qubits[: len(qubits) - span]
             for middle in itertools.combinations(range(first + 1, first + span), max(0, size - 2))
