@@ -1,14 +1,11 @@
 """An Optuna study over feature maps that trains an SVM only for the most promising kernels."""
 
-import numpy as np
 import optuna
 from sklearn.datasets import load_breast_cancer
-from sklearn.model_selection import cross_val_score
-from sklearn.svm import SVC
 
 import fmscreen
 from fmscreen.data import Preprocessor
-from fmscreen.optuna import prune_by_ridge, suggest_map
+from fmscreen.optuna import cross_validated, prune_by_ridge, suggest_map
 
 table, y = load_breast_cancer(return_X_y=True)
 X = Preprocessor.fit(table, width=4).transform(table)
@@ -16,9 +13,9 @@ X = Preprocessor.fit(table, width=4).transform(table)
 
 def objective(trial: optuna.Trial) -> float:
     fmap = fmscreen.feature_map(suggest_map(trial))
+    C = trial.suggest_float("C", 0.1, 100, log=True)
     prune_by_ridge(trial, fmap, X, y)
-    svc = SVC(kernel="precomputed", C=trial.suggest_float("C", 0.1, 100, log=True))
-    return np.mean(cross_val_score(svc, fmap.kernel(X), y))
+    return cross_validated(fmap, X, y, C)
 
 
 study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))

@@ -1,4 +1,4 @@
-"""For Optuna studies: a search space over the catalogue, and pruning before any training."""
+"""For Optuna studies: a search space over the catalogue, pruning, and a quick objective."""
 
 from typing import Any
 
@@ -6,15 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fmscreen._base import blas
+from fmscreen._base.arrays import Floats, Indices
 from fmscreen._base.errors import MissingExtraError
 from fmscreen._base.specs import format_spec, parse_spec, require
 from fmscreen.api.calls import min_accuracy
 from fmscreen.data.labels import as_labels, encode_labels
 from fmscreen.data.splitting import choose
 from fmscreen.host.host import Host, default_host
+from fmscreen.maps.base import FeatureMap
 from fmscreen.results.records import Result
 from fmscreen.run.candidates import feature_map
-from fmscreen.validation import race, ridge
+from fmscreen.validation import race
+from fmscreen.validation.machines import Machines
+from fmscreen.validation.ridge import pairwise_losses
 
 try:
     import optuna
@@ -22,7 +26,8 @@ except ImportError:
     raise MissingExtraError("fmscreen.optuna", "optuna") from None
 
 SCORE = "fmscreen.score"  # the user attribute that holds a trial's certified score
-LOSS = "fmscreen.loss"  # and, with a number of rows after it, its leave-one-out loss on so many
+LOSS = "fmscreen.loss"  # and the one that holds its ridge loss
+SAMPLE_SHARE = 4  # ridge takes one row in so many
 
 
 def suggest_map(
@@ -94,32 +99,47 @@ def prune_by_ridge(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    share: float = race.SURVIVING,
+    share: float = 0.35,
     warmup: int = 2,
 ) -> float:
-    """Raise `optuna.TrialPruned` unless the map's kernel is among the best so far.
+    """Raise `optuna.TrialPruned` unless the map is promising. Returns its loss.
 
-    That is by leave-one-out kernel ridge, on growing samples: at each size it must be within the
-    best `share` of the trials that got as far, once there are `warmup`. Returns its last loss.
+    That is its leave-one-out ridge loss on a sample of the rows, as in the race of `confirm`. It
+    must be within the best `share` of the other trials', once there are `warmup` of them.
     """
     require(0 < share <= 1, "share", share, "above 0, and at most 1")
+    made, rows, codes = _checked(fmap, X, y)
+    size = min(len(rows), race.MOST_ROWS, max(race.FEWEST_ROWS, len(rows) // SAMPLE_SHARE))
+    some = choose(codes, size, 0)
+    with blas.one_thread():
+        kernel, weights = made.kernel(rows[some]), np.ones(np.count_nonzero(some))
+        loss = float(pairwise_losses(kernel, codes[some], weights, None, race.RIDGE).mean())
+    others = _others(trial, LOSS)
+    trial.set_user_attr(LOSS, loss)
+    if len(others) >= max(1, warmup) and loss > (bar := float(np.quantile(others, share))):
+        raise optuna.TrialPruned(f"{made.name} has a loss of {loss:.3f}, over {bar:.3f}.")
+    return loss
+
+
+def cross_validated(fmap: object, X: ArrayLike, y: ArrayLike, C: float, cv: Any = None) -> float:
+    """The mean of `cross_val_score` for an SVC on the map's kernel, by fmscreen's own solver."""
+    from sklearn.model_selection import check_cv
+
+    require(C > 0, "C", C, "above 0")
+    made, rows, codes = _checked(fmap, X, y)
+    splits, kernel = (
+        list(check_cv(cv, codes, classifier=True).split(rows, codes)),
+        made.kernel(rows),
+    )
+    weights = np.array([np.bincount(train, minlength=len(codes)) > 0 for train, _ in splits], float)
+    rights = Machines(kernel, codes, weights, [C]).predict(kernel)[:, 0] == codes
+    return float(np.mean([own[test].mean() for own, (_, test) in zip(rights, splits, strict=True)]))
+
+
+def _checked(fmap: object, X: ArrayLike, y: ArrayLike) -> tuple[FeatureMap, Floats, Indices]:
     made = feature_map(fmap)
     rows = made.check(X)
-    codes = encode_labels(as_labels(y, len(rows)))[1]
-    sizes = race.sizes_of(len(rows))
-    for size in sizes[:-1] or sizes:  # on all the rows, training itself is not much dearer
-        chosen = choose(codes, size, 0)
-        with blas.one_thread():
-            kernel, own = made.kernel(rows[chosen]), codes[chosen]
-            losses = ridge.pairwise_losses(kernel, own, np.ones(len(own)), None, race.RIDGE)
-        loss, key = float(losses.mean()), f"{LOSS}.{size}"
-        others = _others(trial, key)
-        trial.set_user_attr(key, loss)
-        if len(others) >= max(1, warmup) and loss > (bar := float(np.quantile(others, share))):
-            raise optuna.TrialPruned(
-                f"{made.name} loses {loss:.3f} on {size} rows, over {bar:.3f}."
-            )
-    return loss
+    return made, rows, encode_labels(as_labels(y, len(rows)))[1]
 
 
 def _others(trial: optuna.trial.BaseTrial, key: str) -> list[float]:

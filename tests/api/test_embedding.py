@@ -10,9 +10,18 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import optuna
 import pytest
+from sklearn.model_selection import ShuffleSplit, cross_val_score
+from sklearn.svm import SVC
 
 import fmscreen
-from fmscreen.optuna import SCORE, prune_by_r_min, suggest_map
+from fmscreen.optuna import (
+    LOSS,
+    SCORE,
+    cross_validated,
+    prune_by_r_min,
+    prune_by_ridge,
+    suggest_map,
+)
 from fmscreen.run import footprints
 from fmscreen.run.evaluation import ReadyCandidate
 
@@ -199,3 +208,20 @@ def test_the_example_study(capsys):
     assert study.best_value > 0.93
     assert {trial.state.name for trial in study.trials} == {"COMPLETE", "PRUNED"}
     assert study.best_trial.user_attrs["map"] in capsys.readouterr().out
+
+
+def test_ridge_prunes_all_but_the_best_share():
+    def objective(trial):
+        return -prune_by_ridge(trial, suggest_map(trial), X, Y, share=0.3, warmup=3)
+
+    trials = study_of(objective, 20).trials
+    losses = [trial.user_attrs[LOSS] for trial in trials]
+    pruned = [n >= 3 and losses[n] > np.quantile(losses[:n], 0.3) for n in range(20)]
+    assert [trial.state.name == "PRUNED" for trial in trials] == pruned and 8 < sum(pruned) < 17
+
+
+@pytest.mark.parametrize("cv", [None, ShuffleSplit(3, test_size=0.3, random_state=0)])
+def test_the_quick_objective_is_cross_val_score(cv):
+    kernel = fmscreen.feature_map("iqp").kernel(X)
+    expected = cross_val_score(SVC(kernel="precomputed", C=4), kernel, Y, cv=cv).mean()
+    assert cross_validated("iqp", X, Y, 4, cv) == pytest.approx(expected)
