@@ -138,7 +138,7 @@ class Screener:
                     steps.keep_in(file, sample, scorer)
                 ranking = decide(ranking, Contest(sample, steps, settings.n_jobs), measures)
         except FmscreenError as error:  # the certified ranking still stands
-            return _cautioned(ranking, [f"No QSVM was trained: {error}"])
+            return _cautioned(ranking, [f"Nothing is recommended. {error}"])
         return _cautioned(ranking, faults + caveats(ranking, sample, self._setup.measured))
 
     def _runner(self, setup: SearchSetup) -> Runner:

@@ -8,7 +8,7 @@ import click
 
 from fmscreen._base.wording import WIDTH, aligned, counted, printable, wrap
 from fmscreen.cli.options import TOP
-from fmscreen.results.answer import answer, other_notes
+from fmscreen.results.answer import NO_QSVM, answer, other_notes
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 
@@ -256,5 +256,7 @@ def _closing(shown: list[Result], notes: list[str]) -> list[str]:
     if shown and shown[0].coverage:
         sentences.append(str(shown[0].coverage))
     sentences += [sentence for result in shown for sentence in result.notes]
+    # The ranking has one note for all the maps that gave no kernel.
+    sentences = [sentence for sentence in sentences if not sentence.startswith(NO_QSVM)]
     sentences += notes
     return [line for sentence in dict.fromkeys(sentences) for line in wrap(sentence, "- ")]

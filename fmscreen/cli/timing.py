@@ -4,9 +4,11 @@ import numpy as np
 
 from fmscreen._base import threads
 from fmscreen._base.wording import counted
+from fmscreen.circuits.routes import CONES
 from fmscreen.cli.terminal import note
 from fmscreen.data import Dataset, Table
 from fmscreen.data.labels import Task
+from fmscreen.maps.states import MAX_QUBITS
 from fmscreen.options import Settings
 from fmscreen.run.candidates import Candidate
 from fmscreen.run.evaluation import plan
@@ -64,7 +66,7 @@ def _estimate(
         if search.budget < search.ledger.size:
             scan, partial = min(scan, source.list_seconds(search.budget)), True
         n_qubits = getattr(source.space, "n_qubits", 0)
-        amplitudes = 1 << n_qubits if n_qubits <= 30 else 0  # wider circuits hold no states
+        amplitudes = 0 if source.details.get("route") == CONES else 1 << min(n_qubits, MAX_QUBITS)
         rest = n_rows * (SECONDS_PER_ROW + amplitudes * SECONDS_PER_AMPLITUDE)
         costs.append(scan * max(1, n_classes - 1) + rest)  # each row is in that many pairs
     if not costs:

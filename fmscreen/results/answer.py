@@ -9,6 +9,7 @@ from fmscreen.results.records import Confirmation
 from fmscreen.results.text import score
 from fmscreen.results.view import Ranked
 
+NO_QSVM = "No QSVM was trained: "  # starts the note on a map that gave no kernel
 _VERDICTS = {"quantum": "Quantum wins", "classical": "Classical wins", "tie": "A tie"}
 
 

@@ -54,7 +54,7 @@ def conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
     elif ranking.options.confirm and ranking.options.threshold is not None and not ranking.kept:
         cause = "no map reached the threshold. Lower it, or leave it out."
         cause = "no map was kept, so nothing was learned." if vacuous else cause
-        notes.append(Conclusion(f"No QSVM was trained: {cause}"))
+        notes.append(Conclusion(f"Nothing is recommended: {cause}"))
     return notes
 
 

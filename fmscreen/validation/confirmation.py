@@ -8,6 +8,7 @@ import numpy as np
 
 from fmscreen._base.arrays import Flags
 from fmscreen.options import SavedOptions
+from fmscreen.results.answer import NO_QSVM
 from fmscreen.results.records import Confirmation, Result
 from fmscreen.validation.contest import Contest
 from fmscreen.validation.entrants import Entrant, GaussianEntrant, entrants_of
@@ -15,8 +16,6 @@ from fmscreen.validation.measuring import Measured, Measurer
 from fmscreen.validation.race import Lane
 from fmscreen.validation.sample import Sample
 from fmscreen.validation.tuning import Trial
-
-NO_QSVM = "No QSVM was trained: "
 
 
 @dataclass(frozen=True)

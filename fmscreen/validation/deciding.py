@@ -6,12 +6,13 @@ import numpy as np
 
 from fmscreen._base import blas
 from fmscreen._base.faults import Named
+from fmscreen.results.answer import NO_QSVM
 from fmscreen.results.decision import Accuracy, Overlooked
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 from fmscreen.validation.classical import ClassicalModels, Rival
 from fmscreen.validation.comparison import Judge
-from fmscreen.validation.confirmation import NO_QSVM, Confirmer, Finals
+from fmscreen.validation.confirmation import Confirmer, Finals
 from fmscreen.validation.contest import Contest
 from fmscreen.validation.entrants import Inputs, kernels_per_map
 from fmscreen.validation.learning import has_learned

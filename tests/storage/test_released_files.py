@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import pickle
 import runpy
 import shutil
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import fmscreen
+from fmscreen import report
 from fmscreen._base.resume_file import ResumeFile
 from fmscreen.data import Preprocessor, read_dataset
 from fmscreen.shots.book import JobBook
@@ -95,3 +97,17 @@ def test_a_table_with_copies_and_leaks_verifies_by_the_rules_that_ranked_it(monk
     ranking = fmscreen.load("leaky-library.json")
     assert ranking.data.features == ["size", "b", "sick"] and ranking.recommended
     assert fmscreen.verify(ranking, frame.drop(columns="label"), frame["label"]).ok
+
+
+def test_results_from_before_the_decision_open_whole_and_verify():
+    folder = FIRST_RELEASE.parent / "versioned-2"
+    for name, rows, options in [
+        ("ranking.json", (X, Y), {}),
+        ("grouped.json", (ANGLES, Y == "a"), {"groups": np.arange(60) // 2}),
+    ]:
+        ranking = fmscreen.load(folder / name)
+        assert holds(json.loads((folder / name).read_text()), ranking.to_dict())
+        assert fmscreen.verify(folder / name, *rows, **options).ok
+        assert fmscreen.verify(ranking, *rows, **options).ok
+        assert ranking.tied == [ranking.best_confirmed] and "Recommended" in report.page(ranking)
+    assert pickle.loads((folder / "result.pkl").read_bytes()).measures == {}
