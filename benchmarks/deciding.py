@@ -32,14 +32,16 @@ def run(quick: bool) -> None:
     sizes = [(60, 3, 16)] if quick else [(200, 8, 1), (2000, 8, 4), (2000, 6, 4)]
     for n_rows, width, step in sizes:
         (X, y), some = make_data(n_rows, width, seed=5), BUILT[::step]
-        alone, decided, peer = best_seconds(
+        alone, decided, light, peer = best_seconds(
             partial(fmscreen.screen, None, X, y, n_jobs=1),
             partial(fmscreen.screen, None, X, y, confirm=10, n_jobs=1),
+            partial(fmscreen.screen, None, X, y, confirm=10, max_weight=1, n_jobs=1),
             partial(tune_with_lightning, some, X, y),
         )
         job, whole = f"n={width}, N={n_rows}", peer * len(CATALOGUE) / len(some)
         note = f"{decided / alone:.2f} times screening alone"
         report(f"confirm=10, {job} / Lightning and GridSearchCV", decided, whole, note)
+        report("the same, with max_weight=1", light, whole)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Unitary
 from fmscreen.circuits.primitives import Primitive, Turn, primitives, qubits_of
 from fmscreen.maps.resolution import simulation_epsilon
+from fmscreen.maps.similarity import in_blocks
 
 MAX_BOND = 16
 BLOCK_VALUES = 1 << 16  # of the pairs' partial contractions, so that they stay in cache
@@ -82,17 +83,11 @@ class Chain:
         return sites
 
     def fidelities(self, left: Sites, right: Sites) -> Floats:
-        kernel = np.empty((len(left[0]), len(right[0])))
+        def block(rows: slice, columns: slice) -> Floats:
+            return _contracted([s[rows].conj() for s in left], [s[columns] for s in right])
+
         step = max(1, int(BLOCK_VALUES**0.5) // max(self.bonds))
-        for top in range(0, len(kernel), step):
-            bras = [site[top : top + step].conj() for site in left]
-            for first in range(top if left is right else 0, kernel.shape[1], step):
-                threads.checkpoint()
-                rows, columns = slice(top, top + step), slice(first, first + step)
-                kernel[rows, columns] = _contracted(bras, [site[columns] for site in right])
-                if left is right:
-                    kernel[columns, rows] = kernel[rows, columns].T
-        return kernel
+        return in_blocks(len(left[0]), None if left is right else len(right[0]), step, block)
 
 
 def _contracted(bras: Sites, kets: Sites) -> Floats:

@@ -1,40 +1,57 @@
 """The formulas of the kernels."""
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
 from fmscreen._base.public import public
 
 KernelKind: TypeAlias = Literal["fidelity", "projected"]
 KERNEL_KINDS: tuple[KernelKind, ...] = get_args(KernelKind)
+BLOCK = 128  # rows and columns, so that all but the products stay in cache
+
+
+def in_blocks(
+    n_rows: int, n_columns: int | None, step: int, block: Callable[[slice, slice], Floats]
+) -> Floats:
+    """A kernel from its blocks. With no `n_columns` it is symmetric, and only half is made."""
+    kernel = np.empty((n_rows, n_rows if n_columns is None else n_columns))
+    for top in range(0, n_rows, step):
+        for left in range(top if n_columns is None else 0, kernel.shape[1], step):
+            threads.checkpoint()
+            rows, columns = slice(top, top + step), slice(left, left + step)
+            kernel[rows, columns] = made = block(rows, columns)
+            if n_columns is None and left > top:
+                kernel[columns, rows] = made.T
+    return kernel
 
 
 @public()
 def fidelities(left: Complexes, right: Complexes) -> Floats:
     """The squared overlap of each state of `left` with each of `right`."""
-    if left is not right:
-        overlaps = (left.conj() @ right.T).view(float)
+    bras = left.conj()
+
+    def block(rows: slice, columns: slice) -> Floats:
+        overlaps = (bras[rows] @ right[columns].T).astype(complex, copy=False).view(float)
         overlaps *= overlaps
         return overlaps[:, ::2] + overlaps[:, 1::2]
-    # The real parts are symmetric and the imaginary ones antisymmetric, which halves the work.
-    parts = np.concatenate([left.real, left.imag], axis=1)
-    real, imaginary = parts[:, : left.shape[1]], parts[:, left.shape[1] :]
-    if not imaginary.any():
-        return np.square(real @ real.T)
-    kernel, crossed = parts @ parts.T, real @ imaginary.T
-    crossed = crossed - crossed.T
-    kernel *= kernel
-    kernel += np.square(crossed, out=crossed)
-    return kernel
+
+    return in_blocks(len(left), None if left is right else len(right), BLOCK, block)
 
 
 def gaussian(left: Floats, right: Floats, gamma: float) -> Floats:
     """exp(-gamma * the squared distance) between each row of `left` and each of `right`."""
     centre = right.mean(axis=0)
-    left, right = left - centre, right - centre
-    exponents = left @ (2 * gamma * right).T
-    exponents -= gamma * np.square(left).sum(axis=1)[:, None]
-    exponents -= gamma * np.square(right).sum(axis=1)
-    return np.exp(exponents.clip(-80, 0, exponents), out=exponents)  # subnormals are slow
+    a, b = ((side - centre) * np.sqrt(2 * gamma) for side in (left, right))
+    a_squares, b_squares = (np.square(side).sum(axis=1) / 2 for side in (a, b))
+
+    def block(rows: slice, columns: slice) -> Floats:
+        exponents = a[rows] @ b[columns].T
+        exponents -= a_squares[rows, None]
+        exponents -= b_squares[columns]
+        return np.exp(exponents.clip(-80, 0, exponents), out=exponents)  # subnormals are slow
+
+    return in_blocks(len(left), None if left is right else len(right), BLOCK, block)

@@ -8,11 +8,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from fmscreen._base import threads
 from fmscreen._base.arrays import Flags, Floats, Indices, all_finite
 from fmscreen._base.errors import PluginError, TooLargeError
 from fmscreen.maps.base import FeatureMap
-from fmscreen.maps.similarity import KernelKind, gaussian
+from fmscreen.maps.similarity import KernelKind, gaussian, in_blocks
 from fmscreen.maps.states import DEFAULT_MEMORY
 from fmscreen.results.records import Result
 from fmscreen.validation.sample import Sample
@@ -146,14 +145,8 @@ class FidelityEntrant(Entrant):
                 "Its states do not fit in `memory`. The kernel 'projected' needs only light cones."
             )
         else:
-            kernel = np.empty((len(X), len(other)))
-            for top in range(0, len(X), step):
-                for left in range(top if Y is None else 0, len(other), step):
-                    threads.checkpoint()
-                    rows, columns = slice(top, top + step), slice(left, left + step)
-                    kernel[rows, columns] = fmap.kernel(X[rows], other[columns])
-                    if Y is None:
-                        kernel[columns, rows] = kernel[rows, columns].T
+            n_columns = None if Y is None else len(Y)
+            kernel = in_blocks(len(X), n_columns, step, lambda a, b: fmap.kernel(X[a], other[b]))
         if kernel.shape != (len(X), len(other)) or not all_finite(kernel):
             raise PluginError(f"The kernel of {self.name!r} must be finite, and rows by rows.")
         return kernel
