@@ -48,7 +48,7 @@ class Screener:
         if settings.confirm:
             from fmscreen.validation.measuring import measures_of
 
-            self._measures = measures_of(settings.measures, self._host)
+            self._made_measures = measures_of(settings.measures, self._host)
         if isinstance(cv := settings.cv, tuple) and len(cv) != (rows := self._data.summary.rows):
             raise InputError(f"`cv` gives the folds of {len(cv):,} rows, but X has {rows:,}.")
 
@@ -128,7 +128,11 @@ class Screener:
         from fmscreen.validation.sample import Sample
         from fmscreen.validation.steps import Steps
 
-        settings, scorer, (measures, faults) = self.settings, self._setup.scorer, self._measures
+        settings, scorer, (measures, faults) = (
+            self.settings,
+            self._setup.scorer,
+            self._made_measures,
+        )
         steps = Steps(settings.confirm_progress)
         try:
             sample = Sample(self._data, ranking.options, scorer, scorer.balanced)

@@ -91,7 +91,7 @@ class CircuitMap(StateMap):
     def kernel_bytes(self, X: Floats) -> int:
         return found[0].row_bytes if (found := self._chain(X)) else super().kernel_bytes(X)
 
-    def cost(self, X: Floats) -> Cost | None:
+    def circuit_cost(self, X: Floats) -> Cost | None:
         batches = self._batches(X)
         if any(batch.initial is not None for batch in batches):
             return None

@@ -47,8 +47,8 @@ class ScaledMap(FeatureMap):
     def kernel_bytes(self, X: Floats) -> int:
         return self.unscaled.kernel_bytes(self.rows(X))
 
-    def cost(self, X: Floats) -> Cost | None:
-        return self.unscaled.cost(self.rows(X))
+    def circuit_cost(self, X: Floats) -> Cost | None:
+        return self.unscaled.circuit_cost(self.rows(X))
 
     def fingerprint(self, X: Floats) -> bytes | None:
         own = self.unscaled.fingerprint(self.rows(X))

@@ -119,7 +119,7 @@ class FeatureMap(Contract):
         source.reserve(len(axes))
         return np.ascontiguousarray(source.checked_values(axes).T)
 
-    def cost(self, X: Floats) -> Cost | None:
+    def circuit_cost(self, X: Floats) -> Cost | None:
         """What the dearest of these checked rows takes. None without a gate list."""
         return None
 

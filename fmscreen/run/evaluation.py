@@ -105,7 +105,7 @@ def evaluate(
         spec=fmap.spec,
         n_features=X.shape[1],
         n_qubits=getattr(source.space, "n_qubits", None),
-        cost=source.routed_cost or fmap.cost(X),
+        cost=source.routed_cost or fmap.circuit_cost(X),
         sampler=first.sampler.name,
         max_weight=limit,
         reach=first.reach,

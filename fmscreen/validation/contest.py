@@ -39,11 +39,12 @@ class Contest:
         kernel: Callable[[], Floats] | None = None,
     ) -> Trial:
         """Its SVM, tuned over these `values` of C, and nested in the `outer` folds."""
+        inputs = entrant.inputs
 
         def identity() -> tuple[object, ...] | None:
             # Columns that each fold chooses again depend on more than the entrant's own.
-            own = None if outer and entrant.inputs.chosen_by else entrant.identity
-            return own and ("SVM", [*outer], values, *own)
+            own = None if outer and inputs.chosen_by else entrant.identity
+            return own and ("SVM", [*outer], values, *own, inputs.tested and inputs.held)
 
         def compute() -> Trial:
             return self._trial(entrant, (kernel or entrant.kernel)(), outer, values)

@@ -40,7 +40,7 @@ class Inputs:
             if held and data.held:
                 return features.for_map(fmap, data.held.X, result.prepare)
             if training is None:
-                return features.for_map(fmap, prepare=result.prepare)[sample.rows]
+                return sample.part_of(features.for_map(fmap, prepare=result.prepare))
             return features.chosen_by(sample.rows[training], fmap, sample.rows)
 
         chosen = result.prepare == "select" and training is None
@@ -84,9 +84,9 @@ class Entrant(ABC):
 
     @cached_property
     def identity(self) -> tuple[object, ...] | None:
-        inputs = self.inputs
+        """All that its kernel on the sample depends on."""
         own = self.fingerprint()
-        return (own, inputs.X, inputs.tested and inputs.held) if own else None
+        return (own, self.inputs.X) if own else None
 
     def chosen_by(self, training: Flags) -> Self:
         again = self.inputs.chosen_by

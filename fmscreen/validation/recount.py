@@ -67,7 +67,7 @@ class Audit:
             holdout=holdout.summary(pairs),
             n_features=X.shape[1],
             n_qubits=getattr(space, "n_qubits", None),
-            cost=result.cost if options.device or self.revision < 3 else fmap.cost(X),
+            cost=result.cost if options.device or self.revision < 3 else fmap.circuit_cost(X),
             coverage=coverage
             and Coverage.of(
                 min(coverage.t, result.axes_evaluated), coverage.delta, result.max_weight

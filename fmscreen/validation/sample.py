@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fmscreen._base.arrays import Flags, Floats, Indices
+from fmscreen._base.arrays import Flags, Floats, Indices, read_only
 from fmscreen._base.errors import FmscreenError
 from fmscreen.data import splitting
 from fmscreen.data.labels import tasks_of
@@ -35,6 +35,7 @@ class Sample:
         if not isinstance(cv, int):
             cv = np.delete(cv, data.split.held_out if data.split else [])[self.rows]
         self.problem = replace(self._problem(data.train, self.rows, seed, scorer), cv=cv)
+        self._parts: dict[int, tuple[Floats, Floats]] = {}
         self.held = None
         if data.held:
             judged = scorer if self.problem.score else None
@@ -48,6 +49,12 @@ class Sample:
     @property
     def ridge_weights(self) -> Floats:
         return self.problem.balanced if self.problem.score else self.problem.weights
+
+    def part_of(self, X: Floats) -> Floats:
+        """Its rows of a map's training input. Most maps share one, and so share this."""
+        if id(X) not in self._parts:
+            self._parts[id(X)] = X, read_only(X[self.rows])
+        return self._parts[id(X)][1]
 
     def subset(self, size: int) -> Indices:
         """Places among `rows`. They do not follow the seed, so neither does a choice by them."""

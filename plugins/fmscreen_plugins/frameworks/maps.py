@@ -104,8 +104,8 @@ class FrameworkMap(RoutedMap):
     def kernel_bytes(self, X: Floats) -> int:
         return (CircuitMap if self.route(X).batches else StateMap).kernel_bytes(self, X)
 
-    def cost(self, X: Floats) -> Cost | None:
-        return super().cost(X) if self.route(X).batches else None
+    def circuit_cost(self, X: Floats) -> Cost | None:
+        return super().circuit_cost(X) if self.route(X).batches else None
 
     def fingerprint(self, X: Floats) -> bytes:
         if self.route(X).kind == MIXED:
