@@ -20,8 +20,8 @@ class AnswerLine(NamedTuple):
 
 
 def answer(ranking: Ranked) -> list[AnswerLine]:
-    """Empty if no QSVM was trained."""
-    pick, lines = ranking.pick, []
+    """Empty if no QSVM was trained, or if the result is from before there was a decision."""
+    pick, lines = ranking.pick if ranking.picked else None, []
     if pick and pick.confirmation:
         if ranking.learned:
             lines.append(AnswerLine("Use", "", (pick.name,)))
@@ -29,11 +29,8 @@ def answer(ranking: Ranked) -> list[AnswerLine]:
             text = "No map. Nothing was learned: no QSVM is shown to beat the majority class."
             lines.append(AnswerLine("Use", text))
         if accuracy := ranking.accuracy:
-            lines.append(
-                AnswerLine(
-                    "Score" if accuracy.measure == "score" else "Accuracy", _accuracy(accuracy)
-                )
-            )
+            label = "Score" if accuracy.measure == "score" else "Accuracy"
+            lines.append(AnswerLine(label, _accuracy(accuracy)))
         if ranking.learned:
             lines.append(AnswerLine("Cost", _model(pick.cost, pick.confirmation)))
             lines.append(_ties(ranking))

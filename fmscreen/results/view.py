@@ -18,6 +18,9 @@ class Ranked(Protocol):
     def pick(self) -> Result | None: ...
 
     @property
+    def picked(self) -> str | None: ...
+
+    @property
     def tied(self) -> list[Result]: ...
 
     @property

@@ -15,7 +15,7 @@ from fmscreen.validation.comparison import Judge
 from fmscreen.validation.confirmation import Confirmer, Finals
 from fmscreen.validation.contest import Contest
 from fmscreen.validation.entrants import Inputs, cost_order, kernels_per_map
-from fmscreen.validation.learning import has_learned
+from fmscreen.validation.learning import beats_luck, has_learned
 from fmscreen.validation.measures import Measure
 from fmscreen.validation.measuring import Measurer
 from fmscreen.validation.sample import Sample
@@ -96,7 +96,9 @@ def _with_pick(ranking: Ranking, finals: Finals, sample: Sample) -> Ranking:
         ranking = replace(ranking, picked=picked, ties=ties)
     if finals.outsider:
         name, trial = finals.outsider
-        if picked is None or trial.tuning.objective > objectives[picked]:
+        choices = next(result.choices for result in ranking if result.name == name)
+        learned = beats_luck(trial.tuning, ranking, choices, sample.problem.score is not None)
+        if learned and (picked is None or trial.tuning.objective > objectives[picked]):
             overlooked = Overlooked(name, trial.tuning.objective)
     return replace(ranking, overlooked=overlooked)
 

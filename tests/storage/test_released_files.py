@@ -110,4 +110,5 @@ def test_results_from_before_the_decision_open_whole_and_verify():
         assert fmscreen.verify(folder / name, *rows, **options).ok
         assert fmscreen.verify(ranking, *rows, **options).ok
         assert ranking.tied == [ranking.best_confirmed] and "Recommended" in report.page(ranking)
+        assert "finalist" not in report.table_html(ranking)
     assert pickle.loads((folder / "result.pkl").read_bytes()).measures == {}

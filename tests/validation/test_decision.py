@@ -153,6 +153,7 @@ def test_a_threshold_limits_the_choice_and_the_best_discarded_map_is_named():
     assert any(note.startswith("Missed") and note.endswith("zz.") for note in ranking.notes)
     assert screen(maps, hinted, labels, 1.0, confirm=2).overlooked.name == "zz"
     assert screen(maps, hinted, labels, confirm=2).overlooked is None
+    assert screen(MAPS, X, np.arange(150) % 2, 0.9, confirm=2).overlooked is None
 
 
 @pytest.mark.parametrize("kernel", ["projected", "both"])
