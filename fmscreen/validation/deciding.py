@@ -14,14 +14,13 @@ from fmscreen.validation.classical import ClassicalModels, Rival
 from fmscreen.validation.comparison import Judge
 from fmscreen.validation.confirmation import Confirmer, Finals
 from fmscreen.validation.contest import Contest
-from fmscreen.validation.entrants import Inputs, cost_order, kernels_per_map
+from fmscreen.validation.entrants import Inputs, kernels_per_map
 from fmscreen.validation.learning import beats_luck, has_learned
 from fmscreen.validation.measures import Measure
 from fmscreen.validation.measuring import Measurer
 from fmscreen.validation.sample import Sample
 from fmscreen.validation.tuning import FOLDS_SPREAD
 
-NEGLIGIBLE = 0.015  # of leave-one-out accuracy, which fewer gates are worth
 STEPS_BESIDES_MAPS = 40  # about as many as the classical models take
 
 
@@ -75,7 +74,7 @@ def caveats(ranking: Ranking, sample: Sample, measured: bool) -> list[str]:
 
 
 def _with_pick(ranking: Ranking, finals: Finals, sample: Sample) -> Ranking:
-    """The race's first that ties with the best QSVM, or a cheaper one that does about as well."""
+    """The race's winner, unless another finalist's QSVM is shown to be better."""
     judge = Judge(sample.problem, FOLDS_SPREAD)
     rights = {name: trial.cross_validated > 0 for name, trial in finals.finalists.items()}
     objectives = {name: sample.problem.objective(right) for name, right in rights.items()}
@@ -86,12 +85,7 @@ def _with_pick(ranking: Ranking, finals: Finals, sample: Sample) -> Ranking:
 
     picked = overlooked = None
     if rights:
-        good = ties_with(max(objectives, key=objectives.__getitem__))
-        # Leave-one-out, unlike cross-validation, is the same under every seed.
-        ridges = {one.name: one.confirmation.ridge for one in ranking if one.confirmation}
-        close = (name for name in good if ridges[name] >= ridges[good[0]] - NEGLIGIBLE)
-        gates = {result.name: cost_order(result)[0] for result in ranking if result.confirmation}
-        picked = min(close, key=gates.__getitem__)
+        picked = ties_with(max(objectives, key=objectives.__getitem__))[0]
         ties = list(dict.fromkeys([picked, *ties_with(picked)]))
         ranking = replace(ranking, picked=picked, ties=ties)
     if finals.outsider:

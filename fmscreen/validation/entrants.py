@@ -167,10 +167,6 @@ def usual_gamma(fmap: FeatureMap, X: Floats) -> float:
     return _gamma(_projected(fmap, X), PROJECTED_SHARPNESS[1])
 
 
-def cost_order(result: Result) -> tuple[int, int, int]:
-    return result.cost.order if result.cost else NO_COST
-
-
 def kernels_per_map(kernel: str) -> int:
     return (kernel != "projected") + (kernel != "fidelity") * len(PROJECTED_SHARPNESS)
 
@@ -179,7 +175,7 @@ def entrants_of(result: Result, sample: Sample, kernel: str) -> list[Entrant]:
     """For the option `kernel`."""
     fmap, inputs = result.feature_map, Inputs.of(result, sample)
     assert fmap is not None
-    cost, found = cost_order(result), list[Entrant]()
+    cost, found = result.cost.order if result.cost else NO_COST, list[Entrant]()
     if kernel != "projected":
         found.append(FidelityEntrant(result.name, inputs, cost, fmap, sample.memory))
     if kernel == "projected" or (kernel == "both" and result.n_qubits):

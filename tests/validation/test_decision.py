@@ -212,11 +212,3 @@ def test_rows_that_allow_no_folds_still_get_their_ranking():
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         screen("z", X, CURVED, confirm=1, **options)
-
-
-def test_a_cheaper_finalist_that_does_about_as_well_is_picked(monkeypatch):
-    monkeypatch.setattr(race, "_cheap_winner", lambda order, *_: max(order, key=lambda e: e.cost))
-    dear = fmscreen.feature_map("angle:scale=1.01").circuit(3)
-    dear.cx(0, 1)
-    assert screen({"dear": dear, "cheap": "angle"}, X, CURVED, confirm=2).picked == "cheap"
-    assert screen({"dear": dear, "poor": "angle:scale=0.05"}, X, CURVED, confirm=2).picked == "dear"
