@@ -53,6 +53,7 @@ from .results.records import Pair as Pair
 from .results.records import Result as Result
 from .run.candidates import feature_map as feature_map
 from .search.certificates import Certificate as Certificate
+from .search.certificates import Observable as Observable
 from .search.coverage import coverage_bound as coverage_bound
 from .search.coverage import coverage_probability as coverage_probability
 from .search.coverage import sample_size as sample_size

@@ -23,6 +23,7 @@ from fmscreen.search.scoring import Scorer
 
 MAX_SHOTS = 10**12
 MAX_TOP = 4**8
+MAX_TERMS = 256
 FINALISTS = 5  # where a map is recommended by default
 FOLDS, MAX_FOLDS = 5, 20
 KERNELS = (*KERNEL_KINDS, "both")
@@ -57,6 +58,7 @@ class SearchOptions(_Options):
     random_state: int = 0  # a generator, or None for a fresh seed, becomes a number
     max_weight: int | None = None
     fast: bool = False  # stop each search once it reaches the threshold
+    terms: int = 1  # the most axes in a certificate
     top: int = 1  # how many axes each pair lists in `top_axes`
     memory: int = DEFAULT_MEMORY  # bytes
     shots: int | None = None  # for each circuit; without a device, on the built-in simulator
@@ -78,6 +80,8 @@ class SearchOptions(_Options):
         self._require_whole("max_weight", 1)
         self._require_whole("shots", 1)
         self._require_whole("top", 1, optional=False)
+        self._require_whole("terms", 1, optional=False)
+        require(self.terms <= MAX_TERMS, "terms", self.terms, f"at most {MAX_TERMS}")
         self._require_whole("memory", 1 << 20, optional=False)
         require((self.shots or 1) <= MAX_SHOTS, "shots", self.shots, f"at most {MAX_SHOTS:.0e}")
         require(self.top <= MAX_TOP, "top", self.top, f"at most {MAX_TOP:,}")
@@ -96,6 +100,7 @@ class RankingOptions(_Options):
     prepare: str | None = None  # one of PREPARATIONS; naming one turns `preprocess` on
     holdout: float | None = None  # the fraction of rows to keep aside
     confirm: int | None = None  # how many maps get a QSVM
+    certify: int | None = None  # screen by simulation, and spend shots on so many maps alone
     kernel: str = "fidelity"  # or "projected", or "both" to let them compete
     C: tuple[float, ...] | None = None  # the values to try for a QSVM; one may stand alone
     cv: int | tuple[int, ...] = FOLDS  # how many folds, or each row's
@@ -114,6 +119,7 @@ class RankingOptions(_Options):
             self._set("confirm", int(confirm) or None)
         self._check_training()
         self._require_whole("qubits", 1)
+        self._require_whole("certify", 1)
         if self.prepare is not None:
             wanted = f"one of {', '.join(PREPARATIONS)}"
             require(self.prepare in PREPARATIONS, "prepare", self.prepare, wanted)
@@ -202,6 +208,8 @@ class Settings(SearchOptions, _RankingKeywords):
             pair = isinstance(self.test, tuple | list) and len(self.test) in (2, 3)
             require(pair, "test", type(self.test).__name__, "(X, y), or (X, y, groups)")
             require(not self.holdout, "holdout", self.holdout, "left out where `test` is given")
+        if self.certify and self.device is None and self.shots is None:
+            raise InputError("`certify` measures the best maps, so it needs `shots` or a `device`.")
         if self.device is not None and self.scheduler is not None:
             raise InputError("A device is driven from this machine, so leave `scheduler` out.")
 

@@ -1,15 +1,19 @@
-"""What a run with shots would cost, found without spending any."""
+"""What a run with shots would cost and score, found without spending any."""
 
+import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fmscreen._base.arrays import Floats
-from fmscreen._base.errors import InputError
 from fmscreen.data.labels import Task
 from fmscreen.maps.sources import Source
 from fmscreen.results.estimates import Estimate, Estimates
+from fmscreen.results.records import Result
 from fmscreen.run.candidates import Candidate
 from fmscreen.run.evaluation import failure, plan
+from fmscreen.run.execution import Runner, with_rows
 from fmscreen.run.search_setup import SearchSetup
+from fmscreen.run.shortlist import Finalist, measured
 from fmscreen.run.split_data import SplitData
 from fmscreen.search.driver import Search
 from fmscreen.search.leaderboard import Leaderboard
@@ -18,26 +22,39 @@ from fmscreen.shots.grouping import group_axes
 from fmscreen.shots.measured import MeasuredSource
 
 
-def estimates_of(candidates: list[Candidate], data: SplitData, setup: SearchSetup) -> Estimates:
-    if not setup.measured:
-        raise InputError("A dry run counts circuits and shots, so it needs `shots` or a `device`.")
-    return Estimates(_estimate(candidate, data, setup) for candidate in candidates)
+def estimates_of(
+    finalists: list[Finalist], ideal: list[Result], data: SplitData, runner: Runner
+) -> Estimates:
+    """`ideal` are the maps' results without shots."""
+    scores, features, estimates = {one.name: one.score for one in ideal}, data.features, Estimates()
+    for candidate, setup in finalists:
+        if candidate.feature_map and not candidate.prepare:
+            with contextlib.suppress(Exception):  # the estimate says what is wrong with the map
+                candidate = candidate._replace(prepare=features.ways_for(candidate.feature_map)[0])
+        estimate = _estimate(candidate, data, setup)
+        if estimate.error is None and (score := scores[candidate.name]) is not None:
+            options = replace(setup.options, shots=setup.shots)
+            rehearsal = replace(setup, options=options, device=None)
+            (result,) = measured([Finalist(candidate, rehearsal)], features, runner)
+            estimate = replace(estimate, ideal_score=score, predicted_score=result.score)
+        estimates.append(estimate)
+    return estimates
 
 
 def _estimate(candidate: Candidate, data: SplitData, setup: SearchSetup) -> Estimate:
     name, tasks = candidate.name, data.train.tasks
     try:
-        fmap = candidate.require_map()
-        source, searches = plan(
-            fmap, data.features.for_map(fmap, prepare=data.features.ways_for(fmap)[0]), tasks, setup
-        )
+        _, fmap, X, *_ = with_rows(candidate, data.features)
+        source, searches = plan(fmap, X, tasks, setup)
         assert isinstance(source, MeasuredSource)
         first = _first_request(source, searches[0], tasks[0], setup.scorer)
+        cost = source.routed_cost or fmap.circuit_cost(X)
     except Exception as error:
         return Estimate(name, error=failure(name, None, error, candidate.origin).error)
     later = source.reserved - len(first)  # each of these may need a setting of its own
     n_settings = len(group_axes(source.space, first)) + later
-    held = len(data.held.codes) * len(tasks) if data.held else 0  # a certified axis each
+    certified = min(len(tasks) * setup.options.terms, source.reserved)  # and so may each of these
+    held = len(data.held.codes) * certified if data.held else 0
     return Estimate(
         name,
         source.space.n_qubits,
@@ -47,6 +64,8 @@ def _estimate(candidate: Candidate, data: SplitData, setup: SearchSetup) -> Esti
         later + held > 0,
         source.radius,
         source.n_rows * (source.n_rows - 1) // 2,
+        depth=cost.depth if cost else None,
+        two_qubit_gates=cost.two_qubit_gates if cost else None,
     )
 
 

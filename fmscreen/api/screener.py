@@ -1,7 +1,9 @@
 """Rows that are prepared once, on which any number of maps are scored or ranked."""
 
 import contextlib
+import os
 import threading
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
@@ -23,10 +25,11 @@ from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Baseline, Result
 from fmscreen.results.verdicts import is_vacuous
 from fmscreen.run.candidates import Candidate, candidate_of, candidates_of
-from fmscreen.run.evaluation import ReadyCandidate, failure
-from fmscreen.run.execution import Runner
+from fmscreen.run.evaluation import failure
+from fmscreen.run.execution import Runner, with_rows
 from fmscreen.run.preparations import Finished, run_prepared
 from fmscreen.run.search_setup import SearchSetup
+from fmscreen.run.shortlist import Finalist, measured, shortlisted
 from fmscreen.run.split_data import SplitData
 from fmscreen.validation.baselines import simple_baselines
 from fmscreen.validation.conclusions import conclusions
@@ -63,30 +66,31 @@ class Screener:
 
         def run(due: list[Candidate], finished: Finished) -> None:
             try:
-                rows = features.for_map(made, prepare=due[0].prepare)
-                result = runner.run_one(
-                    ReadyCandidate(candidate.name, made, rows, candidate.origin)
-                )
+                result = runner.run_one(with_rows(due[0], features))
             except Exception as error:
                 result = failure(candidate.name, made, error)
                 errors.setdefault(result.error, error)
             finished(result)
 
-        with self._setup.spending(self.settings.resume) as setup:
+        with self._screening.spending(self.settings.resume) as setup:
             runner = self._runner(setup)
-            run_prepared([candidate], features, run, runner.tasks, setup, results.append)
+            run_prepared([candidate], features, run, results.append)
             if results[0].error:
                 raise errors[results[0].error]
-        return results[0]
+        return self._certified(results, 1, held=False)[0]
 
     def rank(self, maps: object = None) -> Ranking:
         """What `screen` gives for these maps."""
         settings, data = self.settings, self._data
         candidates = candidates_of(maps, self._host)
-        with self._setup.spending(settings.resume) as setup:
-            results = self._results(candidates, self._runner(setup))
+        among = len(candidates) + (settings.certify or 0)
+        with self._screening.spending(settings.resume) as setup:
+            results = self._results(
+                candidates, self._runner(setup), settings.progress, settings.resume
+            )
             if data.held:
-                results = with_holdouts(results, data, setup, settings.n_jobs)
+                results = with_holdouts(results, data, setup, settings.n_jobs, among)
+        results = self._certified(results, among, held=data.held is not None)
         preprocessing = self._preprocessing(results) if settings.preprocess else []
         training = Training(data.train.X, data.train.tasks, setup.scorer)
         ranking = Ranking(
@@ -110,10 +114,52 @@ class Screener:
         )
 
     def dry_run(self, maps: object = None) -> Estimates:
-        """The circuits, shots and epsilon that `rank` would take."""
+        """What `rank` would spend, and the scores that simulation expects of it."""
         from fmscreen.api.estimating import estimates_of
 
-        return estimates_of(candidates_of(maps, self._host), self._data, self._setup)
+        if not self._setup.measured:
+            raise InputError(
+                "A dry run counts circuits and shots, so it needs `shots` or a `device`."
+            )
+        candidates, runner = candidates_of(maps, self._host), self._runner(self._setup)
+        ideal = self._results(candidates, self._runner(self._setup.simulated()))
+        if self.settings.certify:
+            return estimates_of(self._finalists(ideal, runner), ideal, self._data, runner)
+        return estimates_of(
+            [Finalist(one, self._setup) for one in candidates], ideal, self._data, runner
+        )
+
+    @property
+    def _screening(self) -> SearchSetup:
+        return self._setup.simulated() if self.settings.certify else self._setup
+
+    def _finalists(self, results: list[Result], runner: Runner) -> list[Finalist]:
+        n_rows, count = len(self._data.train.codes), self.settings.certify or 0
+        return shortlisted(results, self._data.features, n_rows, runner, count)
+
+    def _certified(self, results: list[Result], among: int, held: bool) -> list[Result]:
+        """With `certify`, the best of them get a `measured` result."""
+        if not self.settings.certify:
+            return results
+        with self._setup.spending(self.settings.resume) as setup:
+            runner = self._runner(setup)
+            found = measured(self._finalists(results, runner), self._data.features, runner)
+            found = [self._among(one, len(results)) for one in found]
+            if held:
+                found = with_holdouts(found, self._data, setup, self.settings.n_jobs, among)
+        by_name = {one.name: replace(one, feature_map=None) for one in found}
+        return [replace(one, measured=by_name.get(one.name)) for one in results]
+
+    @cached_property
+    def _vacuous(self) -> bool:
+        try:
+            return is_vacuous(self.settings.threshold, self._setup.scorer, self._data.train.tasks)
+        except PluginError:  # each candidate reports a broken scorer
+            return False
+
+    def _among(self, result: Result, count: int) -> Result:
+        tasks, scorer = self._data.train.tasks, self._setup.scorer
+        return kept_among(result, count, tasks, scorer) if self._vacuous else result
 
     @cached_property
     def _simple_baselines(self) -> list[Baseline]:
@@ -134,33 +180,34 @@ class Screener:
             self._made_measures,
         )
         steps = Steps(settings.confirm_progress)
-        try:
-            sample = Sample(self._data, ranking.options, scorer, scorer.balanced)
-            with contextlib.ExitStack() as stack:
-                if settings.resume is not None:
-                    file = stack.enter_context(contextlib.closing(ResumeFile(settings.resume)))
+        with contextlib.ExitStack() as stack:
+            file = None
+            if settings.resume is not None:
+                file = stack.enter_context(contextlib.closing(ResumeFile(settings.resume)))
+            try:
+                sample = Sample(self._data, ranking.options, scorer, scorer.balanced)
+                if file:
                     steps.keep_in(file, sample, scorer)
                 ranking = decide(ranking, Contest(sample, steps, settings.n_jobs), measures)
-        except FmscreenError as error:  # the certified ranking still stands
-            return _cautioned(ranking, [f"Nothing is recommended. {error}"])
+            except FmscreenError as error:  # the certified ranking still stands
+                return _cautioned(ranking, [f"Nothing is recommended. {error}"])
         return _cautioned(ranking, faults + caveats(ranking, sample, self._setup.measured))
 
     def _runner(self, setup: SearchSetup) -> Runner:
         return Runner(self._data.train.tasks, setup, self.settings.n_jobs, self.settings.scheduler)
 
-    def _results(self, candidates: list[Candidate], runner: Runner) -> list[Result]:
+    def _results(
+        self,
+        candidates: list[Candidate],
+        runner: Runner,
+        progress: Callable[[Result, int, int], object] | None = None,
+        resume: str | os.PathLike[str] | None = None,
+    ) -> list[Result]:
         results: list[Result] = []
-        lock, progress = threading.Lock(), self.settings.progress
-
-        tasks, scorer = runner.tasks, runner.setup.scorer
-        try:
-            vacuous = is_vacuous(self.settings.threshold, scorer, tasks)
-        except PluginError:  # each candidate reports a broken scorer
-            vacuous = False
+        lock = threading.Lock()
 
         def finished(result: Result) -> None:
-            if vacuous:
-                result = kept_among(result, len(candidates), tasks, scorer)
+            result = self._among(result, len(candidates))
             with lock:
                 results.append(result)
                 if progress:
@@ -168,15 +215,15 @@ class Screener:
 
         def run(due: list[Candidate], each: Finished) -> None:
             # A device's results are not stored. They follow again from its jobs, which are.
-            if (path := self.settings.resume) is None or runner.setup.device:
+            if resume is None or runner.setup.device:
                 runner.run_all(due, features, each)
             else:
                 from fmscreen.run.resume import run_resumable
 
-                run_resumable(path, due, features, runner, each)
+                run_resumable(resume, due, features, runner, each)
 
         features = self._data.features
-        run_prepared(candidates, features, run, runner.tasks, runner.setup, finished)
+        run_prepared(candidates, features, run, finished)
         return sorted(results, key=lambda result: result.order)
 
     def _preprocessing(self, results: list[Result]) -> list[Preprocessing]:

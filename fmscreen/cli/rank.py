@@ -57,6 +57,7 @@ _SCREENING = section(
         "What to score.  [default: accuracy]",
         shell_complete=complete_spec("scorer"),
     ),
+    option("--terms", "K", "Certify sums of up to K axes.  [default: 1]", type=COUNT),
     option("--max-weight", "W", "Search only axes on at most W qubits.", type=COUNT),
     option("--fast", None, "Stop each search once it reaches --threshold."),
     option("--positive", "LABEL", "Set this class against the rest. Repeatable.", multiple=True),
@@ -100,7 +101,8 @@ _DEVICES = section(
     option("--shots", "N", "Measure each circuit N times.", type=COUNT),
     option("--device", "FILE.py:OBJECT", "The backend, sampler or device to measure on."),
     option("--delta", "D", "The chance that a measured bound fails.  [default: 0.05]", type=SHARE),
-    option("--dry-run", None, "Print circuits, shots and epsilon, and spend nothing."),
+    option("--certify", "N", "Screen by simulation, and measure only the N best.", type=COUNT),
+    option("--dry-run", None, "Print the cost and the score to expect, and spend nothing."),
 )
 _OUTPUT = section(
     "Output",

@@ -70,7 +70,8 @@ def run(ctx: click.Context) -> int:
         notes=[*dataset.notes],
     )
     _write(ctx, dataclasses.replace(ranking, data=summary), form, output)
-    return FAILED if any(result.verdict == "error" for result in ranking) else 0
+    results = [*ranking, *(result.measured for result in ranking if result.measured)]
+    return FAILED if any(result.verdict == "error" for result in results) else 0
 
 
 def _check(params: Params, output: str | None, specs: list[str]) -> None:
@@ -80,7 +81,7 @@ def _check(params: Params, output: str | None, specs: list[str]) -> None:
         raise InputError("--test gives the rows to test on, so --holdout is not needed. Drop one.")
     if params["fast"] and params["threshold"] is None:
         raise InputError("--fast stops at the threshold, so it needs --threshold.")
-    for name in ("dry_run", "delta"):
+    for name in ("dry_run", "delta", "certify"):
         if params[name] and not (params["shots"] or params["device"]):
             raise InputError(f"--{name.replace('_', '-')} needs --shots or --device.")
     source = "/dev/stdin" if params["data"] == "-" else params["data"]

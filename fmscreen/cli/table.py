@@ -42,6 +42,7 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
         _heading(ranking),
         _rows(shown, columns, worst_pairs=True) + _rest(hidden) if shown else [],
         _baselines(ranking, cross_validated=False),
+        _certified(scored),
         _confirmed(scored),
         _measures(scored),
         _baselines(ranking, cross_validated=True),
@@ -60,6 +61,7 @@ def brief(ranking: Ranking) -> list[str]:
     return _joined(
         _answer(ranking, BRIEF_NAMES),
         _heading(ranking) + _rows(shown, _columns(results)) + rest,
+        _certified(scored),
         _errors(ranking, show_all=False),
         _closing(results, ranking.cautions),
     )
@@ -111,7 +113,7 @@ def _columns(results: list[Result]) -> list[TableColumn]:
         columns += [_figure("bound", "holdout", "lower_bound")]
     if len({result.prepare for result in results}) > 1:
         columns.append(TableColumn("prepare", lambda r: r.prepare or "-"))
-    return [*columns, TableColumn("axis", lambda r: r.certificate.axis if r.certificate else "-")]
+    return [*columns, TableColumn("axis", lambda r: r.claim.title if r.claim else "-")]
 
 
 def _figure(title: str, part: str, field: str) -> TableColumn:
@@ -124,7 +126,7 @@ def _number(value: float | None) -> str:
 
 
 def _search(result: Result) -> str:
-    if result.exact:
+    if result.r_min_is_exact:
         return "exact"
     if result.certificate and result.certificate.delta is not None:
         return "shots"
@@ -181,6 +183,15 @@ def _rest(hidden: list[Result]) -> list[str]:
     counts = Counter(result.verdict for result in hidden)
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
     return wrap(f"... and {len(hidden)} more: {verdicts}. --all lists them.") if hidden else []
+
+
+def _certified(scored: list[Result]) -> list[str]:
+    """The maps that were measured after a simulated screening, the best first."""
+    found = [(place, r.measured) for place, r in enumerate(scored, 1) if r.measured]
+    found = sorted((one for one in found if not one[1].error), key=lambda one: one[1].order)
+    columns = [one for one in _columns([r for _, r in found]) if one.title != "search"]
+    columns.insert(-1, _figure("epsilon", "claim", "epsilon"))
+    return ["Certified with fresh shots:", *_rows(found, columns)] if found else []
 
 
 def _confirmed(scored: list[Result]) -> list[str]:
@@ -251,8 +262,10 @@ def _errors(ranking: Ranking, show_all: bool) -> list[str]:
 
 def _closing(shown: list[Result], notes: list[str]) -> list[str]:
     sentences = []
-    if any(not result.exact for result in shown):
+    if any(not result.r_min_is_exact for result in shown):
         sentences.append("Where the search is not exact, R_min is a lower bound.")
+    if any(result.observable for result in shown):
+        sentences.append("The score is a lower bound: other sums of axes may do better.")
     if shown and shown[0].coverage:
         sentences.append(str(shown[0].coverage))
     sentences += [sentence for result in shown for sentence in result.notes]

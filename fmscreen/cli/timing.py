@@ -25,7 +25,8 @@ def announce(
     candidates: list[Candidate], dataset: Dataset, settings: Settings, setup: SearchSetup
 ) -> None:
     """Say how long a large run will take. A device's time cannot be known."""
-    if settings.device is not None:
+    setup = setup.simulated() if settings.certify else setup
+    if setup.device is not None:
         return
     n_classes = 2 if settings.positive else len(np.unique(dataset.labels))
     estimate = _estimate(candidates, dataset.table, n_classes, settings, setup)

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import FrozenInstanceError, dataclass
 from typing import NoReturn
 
+import numpy as np
+
 from fmscreen._base.errors import InputError
 from fmscreen._base.public import public
 
@@ -51,6 +53,10 @@ class AxisSpace:
 
     def weight(self, axis: int) -> int:
         return 1
+
+    def weights(self) -> np.ndarray:
+        """That of every axis in turn."""
+        return np.ones(self.size, np.int8)
 
     def count(self, max_weight: int | None = None) -> int:
         """How many axes have at most this weight."""
@@ -103,6 +109,12 @@ class PauliSpace(AxisSpace):
 
     def weight(self, axis: int) -> int:
         return self._support(axis).bit_count()
+
+    def weights(self) -> np.ndarray:
+        weights = np.zeros(1, np.int8)
+        for _ in range(self.n_qubits):
+            weights = np.concatenate([weights, *[weights + 1] * 3])
+        return weights
 
     def _support(self, axis: int) -> int:
         return (axis | axis >> 1) & self._low_bits

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fmscreen import kernels
 from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
 from fmscreen._base.errors import PluginError, TooLargeError
@@ -22,23 +23,13 @@ WORKING_BYTES = 64  # for each such entry: the simulator's copies, and the trans
 
 
 def pauli_values(densities: Complexes) -> Floats:
-    """Tr[rho P] as a (rows, 4**n) array, by n sums and differences a value.
-
-    The transform runs on the real matrix Re rho + Im rho, which holds all of a Hermitian one.
-    """
-    n_rows, n_qubits = len(densities), densities.shape[1].bit_length() - 1
-    pairs = [axis for bit in range(1, n_qubits + 1) for axis in (bit, bit + n_qubits)]
-    real = (densities.real + densities.imag).reshape(n_rows, *[2] * (2 * n_qubits))
-    values = real.transpose(0, *pairs).reshape(n_rows, -1)
-    # From a qubit's entries 00, 01, 10, 11 to I, X, Y / i and Z; two qubits a pass.
-    one = np.array([[1.0, 0, 0, 1], [0, 1, 1, 0], [0, 1, -1, 0], [1, 0, 0, -1]])
-    y_count = np.zeros(1, np.int8)
-    for first in range(0, n_qubits, 2):
-        step = np.kron(one, one) if n_qubits - first > 1 else one
-        values = values.reshape(n_rows, len(step), -1).transpose(0, 2, 1) @ step.T
-    for _ in range(n_qubits):
-        y_count = np.add.outer(y_count, np.array([0, 0, 1, 0], np.int8)).ravel()
-    return values.reshape(n_rows, -1) * np.array([1.0, -1, -1, 1])[y_count % 4]
+    """Tr[rho P] as a (rows, 4**n) array."""
+    size = densities.shape[1]
+    real = np.ascontiguousarray(densities.real + densities.imag)
+    if size < 4:  # the kernel takes two qubits or more; an idle one changes nothing
+        real = np.pad(real, ((0, 0), (0, 4 - size), (0, 4 - size)))
+    kernels.active().pauli_decompose(real)
+    return real.reshape(len(real), -1)[:, : size * size]
 
 
 @public()

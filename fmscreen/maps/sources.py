@@ -156,6 +156,11 @@ class Source(Contract):
         and at least as far apart. No axis scores less on them, so they rule axes out."""
         return None
 
+    def weighted_sums(self, weights: Floats) -> np.ndarray | None:
+        """Optional, if cheaper than `values`: for every axis in turn, about the sum of its values
+        times these weights. It only suggests axes for a sum of several, so it may be rough."""
+        return None
+
     def scan_block(
         self, kernel: Any, objective: Objective, axes: Sequence[int], values: Floats, bar: Found
     ) -> list[Found]:
@@ -209,6 +214,9 @@ class MatrixSource(Source):
 
     def checked_values(self, axes: Sequence[int]) -> Floats:
         return self.values(axes)
+
+    def weighted_sums(self, weights: Floats) -> np.ndarray:
+        return self.values(range(self.space.size)) @ weights
 
     def scan_seconds(self, masks: Sequence[int] | None, max_weight: int | None) -> float:
         return super().scan_seconds(masks, max_weight) / 15

@@ -22,6 +22,9 @@ GROUP_BITS = 4  # the transform takes X-masks 16 at a time
 PART_VALUES = 1 << 25  # values in one part of a scan: some milliseconds
 SIMULATION_AXES = 10  # for each qubit: listed axes that cost as much as simulating the rows
 CALL_PRODUCTS = 1 << 28  # amplitudes read in one call for listed axes: a tenth of a second
+SUMMED_QUBITS = 12  # the widest states whose axes are all summed over the rows at once
+SUMMED_BYTES = 16  # for each axis meanwhile
+LEAST_WEIGHT = 0.01  # of the largest, for a row to enter such a sum
 
 Simulate = Callable[[Floats], tuple[Complexes, float]]
 
@@ -53,6 +56,16 @@ def pauli_values(states: Complexes, axes: Sequence[int]) -> Floats:
         span = slice(first, first + step)
         kernels.active().expectations(states.view(float), indices[span], values[span])
     return values
+
+
+def _summed_projectors(states: Complexes, weights: Floats) -> np.ndarray:
+    """Re M + Im M in single precision, where M is the sum of weight * |state><state|."""
+    # Adding one and taking it off again clears what would multiply to a slow subnormal number.
+    re, im = ((part + 1).astype(np.float32) - 1 for part in (states.real, states.imag))
+    factors = weights.astype(np.float32)[:, None]
+    if not im.any():
+        return (re * factors).T @ re
+    return np.concatenate([(re + im) * factors, (im - re) * factors]).T @ np.concatenate([re, im])
 
 
 class StateSource(Source):
@@ -105,6 +118,23 @@ class StateSource(Source):
 
     def checked_values(self, axes: Sequence[int]) -> Floats:
         return self.values(axes)
+
+    def weighted_sums(self, weights: Floats) -> np.ndarray | None:
+        """The Pauli decomposition of one matrix: the weighted sum of the rows' projectors."""
+        n_qubits = self.space.n_qubits
+        if not 2 <= n_qubits <= SUMMED_QUBITS or SUMMED_BYTES * self.space.size > self._memory:
+            return None
+        weights = weights / np.abs(weights).max()
+        size, total = 1 << n_qubits, None
+        for rows, states in self._chunks():
+            used = np.flatnonzero(np.abs(weights[rows]) > LEAST_WEIGHT)
+            for some in np.array_split(used, 1 + (len(used) * size >> 21)):
+                threads.checkpoint()
+                part = _summed_projectors(states[some], weights[rows][some])
+                total = part if total is None else np.add(total, part, out=total)
+        assert total is not None
+        kernels.active().pauli_decompose(total[None])
+        return total.ravel()
 
     @property
     def block_length(self) -> int:

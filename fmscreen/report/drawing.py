@@ -112,7 +112,7 @@ def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
 
 def draw_classes(ax: Axes, evidence: Evidence) -> Entries:
     """The later class above the line and the earlier one below, with the threshold between bins."""
-    certificate, values, weights = evidence.pair.certificate, evidence.values, evidence.weights
+    certificate, values, weights = evidence.pair.claim, evidence.values, evidence.weights
     cut, entries = certificate.threshold, Entries()
     counts = evidence.all_rows and np.ptp(weights) == 0
     heights = np.ones(len(values)) if counts else weights / weights.sum()
@@ -135,7 +135,10 @@ def draw_classes(ax: Axes, evidence: Evidence) -> Entries:
         band = ax.axvspan(low, high, color=INK, alpha=0.18, lw=0, zorder=2.5)
         entries.append((band, "within \N{GREEK SMALL LETTER EPSILON}: not counted"))
     ax.margins(0)
-    ax.set(xlabel="value on the certified axis", ylabel="rows" if counts else "share of the score")
+    rule = "sum" if len(certificate.terms) > 1 else "axis"
+    ax.set(
+        xlabel=f"value on the certified {rule}", ylabel="rows" if counts else "share of the score"
+    )
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=STEPS))
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=bool(counts), steps=STEPS))
     style = "{:,.0f}" if counts else "{:.0%}"

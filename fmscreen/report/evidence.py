@@ -61,7 +61,7 @@ def gather(ranking: Ranking, result: Result, pair: Pair, n_axes: int = SAMPLED_A
     training, options, fmap = ranking.training, ranking.options, result.feature_map
     if training is None:
         raise InputError(NO_DATA)
-    scorer, certificate = training.scorer, pair.certificate
+    scorer, certificate = training.scorer, pair.claim
     task = training.tasks[result.pairs.index(pair)]
     if certificate.values is not None:
         values = np.array(certificate.values)

@@ -68,7 +68,7 @@ def plot_classes(
     found = evidence.gather(ranking, *_choose(ranking, candidate, pair), n_axes=0)
     ax = ax or _new_axes(8, 4)
     plot_labels.legend(ax, drawing.draw_classes(ax, found), **BESIDE)
-    plot_labels.write(ax.xaxis.label, f"value on {found.pair.certificate.axis}")
+    plot_labels.write(ax.xaxis.label, f"value on {found.pair.claim.title}")
     return _titled(ax, found)
 
 

@@ -1,24 +1,45 @@
 """What the best of several maps must score before it is better than chance."""
 
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from fmscreen.data.labels import Task
 from fmscreen.results.records import Result
-from fmscreen.results.verdicts import mean_chance, verdict_of
-from fmscreen.search.scoring import CHANCE_LEVEL, CheckedScorer
+from fmscreen.results.verdicts import mean_chance
+from fmscreen.search.capacity import ChanceLevels
+from fmscreen.search.scoring import CHANCE_LEVEL, CheckedScorer, reaches
 
 
-def chance_among(
+class Standing(NamedTuple):
+    score: float
+    chance: float | None
+
+    @property
+    def beats_chance(self) -> bool:
+        return reaches(self.score, self.chance)
+
+
+def standing_among(
     result: Result, count: int, tasks: list[Task], scorer: CheckedScorer
-) -> float | None:
-    """The best of `count` candidates had as many tries, so its level is 1% / `count`."""
-    n_axes, level = max(1, result.reach) * result.choices, CHANCE_LEVEL / count / len(tasks)
-    return mean_chance([scorer.chance(task, n_axes, level) for task in tasks])
+) -> Standing:
+    """The best of `count` candidates had as many tries, so its level is 1% / `count`.
+
+    Where a sum falls short of that, its pair stands on its single axis, if that does not.
+    """
+    standings, level = [], CHANCE_LEVEL / count / len(tasks)
+    for pair, task in zip(result.pairs, tasks, strict=True):
+        levels = ChanceLevels(scorer, task, level, result.choices, pair.observable is not None)
+        own = axis = Standing(pair.axis_score or pair.score, levels.of_axis(result.reach))
+        if pair.bits is not None:
+            own = Standing(pair.score, levels.of_sum(len(pair.claim.terms), pair.bits))
+        standings.append(axis if axis.beats_chance and not own.beats_chance else own)
+    scores, chances = zip(*standings, strict=True)
+    return Standing(math.fsum(scores) / len(scores), mean_chance([*chances]))
 
 
 def kept_among(result: Result, count: int, tasks: list[Task], scorer: CheckedScorer) -> Result:
     """For a threshold that says nothing: it must not come to keep a map by the luck of many."""
-    if result.verdict != "keep" or result.score is None:
+    if result.verdict != "keep" or standing_among(result, count, tasks, scorer).beats_chance:
         return result
-    chance = chance_among(result, count, tasks, scorer)
-    return replace(result, verdict=verdict_of(result.score, result.exact, chance, None))
+    return replace(result, verdict="unproven")

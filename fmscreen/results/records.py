@@ -11,7 +11,7 @@ from fmscreen.data.labels import Label
 from fmscreen.maps.base import FeatureMap
 from fmscreen.maps.cost import Cost
 from fmscreen.maps.similarity import KernelKind
-from fmscreen.search.certificates import Certificate
+from fmscreen.search.certificates import Certificate, Claim, Observable
 
 Verdict = Literal["keep", "discard", "unproven", "error"]
 
@@ -116,6 +116,15 @@ class Pair:
     certificate: Certificate
     top_axes: list[str]  # the best axes that beat the constant one, best first
     holdout: Holdout | None = None
+    # With `terms`, the score, the chance level and the hold-out are the observable's.
+    observable: Observable | None = None
+    axis_score: float | None = None  # the score of `certificate` alone
+    bits: int | None = None  # that `chance` allows for the choice of two terms or more
+
+    @property
+    def claim(self) -> Claim:
+        """What the score rests on."""
+        return self.observable or self.certificate
 
 
 @public()
@@ -124,7 +133,8 @@ class Result:
     """One candidate's outcome.
 
     With more than two classes, `score` and `chance` are means over `pairs`, and `r_min` and
-    `certificate` are those of the worst pair. So is `holdout`, but for its `score`, a mean.
+    `certificate` are those of the pair with the worst axis. `observable` is the worst pair's. So is
+    `holdout`, but for its `score`, a mean.
     """
 
     name: str
@@ -136,6 +146,8 @@ class Result:
     axes_evaluated: int = 0
     error: str | None = None
     certificate: Certificate | None = None
+    observable: Observable | None = field(default=None, repr=False)  # with `terms`
+    measured: "Result | None" = field(default=None, repr=False)  # with `certify`, on the device
     holdout: Holdout | None = field(default=None, repr=False)
     confirmation: Confirmation | None = field(default=None, repr=False)
     measures: dict[str, float] = field(default_factory=dict, repr=False)  # if it is confirmed
@@ -162,17 +174,28 @@ class Result:
         return min(self.pairs, key=lambda pair: pair.score, default=None)
 
     @property
+    def claim(self) -> Claim | None:
+        """What the worst pair's score rests on."""
+        return self.observable or self.certificate
+
+    @property
+    def r_min_is_exact(self) -> bool:
+        """As `exact`, which with `terms` is false, since the score is then a lower bound."""
+        return self.exact_within_weight and self.max_weight is None
+
+    @property
     def order(self) -> tuple[float, float, str]:
         """Sorts the best first: by score, then margin, then name. Errors come last."""
-        if self.score is None or self.certificate is None:
+        if self.score is None or self.claim is None:
             return math.inf, 0.0, self.name
-        return -self.score, -round(self.certificate.margin, 6), self.name
+        return -self.score, -round(self.claim.margin, 6), self.name
 
     def __setstate__(self, state: Json) -> None:
         vars(self).update({"measures": {}} | state)  # a pickle may be older than that field
 
     def to_dict(self) -> Json:
-        plain = to_plain(replace(self, **_UNSAVED))
+        plain = to_plain(replace(self, measured=None, **_UNSAVED))
+        plain["measured"] = self.measured and self.measured.to_dict()
         return {key: value for key, value in plain.items() if key not in _UNSAVED}
 
     @classmethod
@@ -183,6 +206,7 @@ class Result:
             raise damaged(error) from None
 
 
+Result.__annotations__["measured"] = Result | None  # its public module holds names lazily
 _UNSAVED: Json = {one.name: None for one in fields(Result) if not one.compare}
 
 

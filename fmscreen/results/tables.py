@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 RESULT_FIELDS = ("name", "verdict", "score", "r_min", "exact", "chance", "axes_evaluated")
 CERTIFICATE_FIELDS = ("axis", "threshold", "sign", "epsilon", "correct", "margin")
+OBSERVABLE_FIELDS = ("correct", "margin")
 HOLDOUT_FIELDS = ("score", "accuracy", "lower_bound")
 CONFIRMATION_FIELDS = ("accuracy", "std", "C", "ridge", "alignment")
 
@@ -18,7 +19,7 @@ CONFIRMATION_FIELDS = ("accuracy", "std", "C", "ridge", "alignment")
 def rows(ranking: Ranked) -> list[Json]:
     """One flat row for each candidate, best first, all with the same keys.
 
-    Columns for pairs of classes, shots, the hold-out and confirmation appear if the run had them.
+    Columns for terms, pairs of classes, shots, the hold-out and confirmation appear if it had them.
     """
     paired = any(len(result.pairs) > 1 for result in ranking)
     measured = any(result.certificate and result.certificate.delta for result in ranking)
@@ -32,6 +33,11 @@ def rows(ranking: Ranked) -> list[Json]:
     def row(rank: int, result: Result) -> Json:
         cells = {"rank": rank, **_fields(result, RESULT_FIELDS)}
         cells |= _fields(result.certificate, CERTIFICATE_FIELDS + ("delta",) * measured)
+        if ranking.options.terms > 1:
+            cells["terms"] = result.observable and len(result.observable.terms)
+            cells |= _fields(result.observable, OBSERVABLE_FIELDS, "observable_")
+        if ranking.options.certify:
+            cells |= _fields(result.measured, ("verdict", "score", "chance"), "measured_")
         if paired:
             worst = result.worst_pair
             cells["worst_pair"] = worst and " vs ".join(map(str, worst.classes))

@@ -5,10 +5,8 @@ from typing import TypedDict
 
 from fmscreen.data.labels import Task
 from fmscreen.results.records import Pair, Verdict
-from fmscreen.search.certificates import Certificate
-from fmscreen.search.scoring import CheckedScorer
-
-SHORT = 1e-12  # a mean of ratios may fall one bit short
+from fmscreen.search.certificates import Certificate, Observable
+from fmscreen.search.scoring import CheckedScorer, reaches
 
 
 class Headline(TypedDict):
@@ -19,6 +17,7 @@ class Headline(TypedDict):
     exact_within_weight: bool
     chance: float | None
     certificate: Certificate
+    observable: Observable | None
 
 
 def headline(
@@ -30,15 +29,18 @@ def headline(
 ) -> Headline:
     """The fields of a `Result` that follow from its pairs, and from how far the search went."""
     worst, score = min(pairs, key=lambda pair: pair.score), mean_score(pairs)
-    exact, chance = complete and max_weight is None, mean_chance([pair.chance for pair in pairs])
+    exact = complete and max_weight is None and worst.observable is None
+    chance = mean_chance([pair.chance for pair in pairs])
+    worst_axis = min(pairs, key=lambda p: p.score if p.axis_score is None else p.axis_score)
     return {
         "verdict": verdict_of(score, exact, chance, threshold, vacuous),
-        "r_min": worst.r_min,
+        "r_min": worst_axis.r_min,
         "score": score,
         "exact": exact,
         "exact_within_weight": complete,
         "chance": chance,
-        "certificate": worst.certificate,
+        "certificate": worst_axis.certificate,
+        "observable": worst.observable,
     }
 
 
@@ -55,13 +57,13 @@ def mean_chance(levels: list[float | None]) -> float | None:
 
 def is_vacuous(threshold: float | None, scorer: CheckedScorer, tasks: list[Task]) -> bool:
     """Whether a constant answer reaches the threshold, which then says nothing of a map."""
-    return threshold is not None and threshold <= scorer.constant(tasks) + SHORT
+    return threshold is not None and reaches(scorer.constant(tasks), threshold)
 
 
 def verdict_of(
     score: float, exact: bool, chance: float | None, threshold: float | None, vacuous: bool = False
 ) -> Verdict:
-    if threshold is not None and score < threshold - SHORT:
+    if threshold is not None and not reaches(score, threshold):
         return "discard" if exact else "unproven"
     needs_chance = threshold is None or vacuous
-    return "unproven" if needs_chance and (chance is None or score < chance - SHORT) else "keep"
+    return "unproven" if needs_chance and not reaches(score, chance) else "keep"

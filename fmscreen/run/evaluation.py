@@ -1,5 +1,6 @@
 """One candidate, from its rows to its result."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from fmscreen._base.arrays import Floats
@@ -13,10 +14,14 @@ from fmscreen.results.records import Coverage, Pair, Result
 from fmscreen.results.verdicts import headline, is_vacuous, mean_score
 from fmscreen.run.search_setup import SearchSetup
 from fmscreen.search import scanning
+from fmscreen.search.capacity import ChanceLevels
+from fmscreen.search.certificates import Observable
 from fmscreen.search.driver import Search
 from fmscreen.search.leaderboard import Leaderboard
 from fmscreen.search.ledger import Ledger
-from fmscreen.search.scoring import CHANCE_LEVEL
+from fmscreen.search.sampling import Shortlist
+from fmscreen.search.scoring import CHANCE_LEVEL, reaches
+from fmscreen.search.sums import best_sum
 
 
 class ReadyCandidate(NamedTuple):
@@ -26,6 +31,7 @@ class ReadyCandidate(NamedTuple):
     feature_map: FeatureMap
     X: Floats
     origin: str = ""  # a sentence that names the map's plugin, if that is an outside one
+    choices: int = 1  # the preparations that the labels could have picked, with this one
 
 
 def source_of(fmap: FeatureMap, X: Floats, setup: SearchSetup, stream: int = 0) -> Source:
@@ -37,17 +43,14 @@ def source_of(fmap: FeatureMap, X: Floats, setup: SearchSetup, stream: int = 0) 
     from fmscreen.shots.jobs import DeviceShots
     from fmscreen.shots.measured import ShotOptions, SimulatedShots
 
-    def taking(shots: int) -> ShotOptions:
-        seed = options.random_state + (stream << 64)
-        return ShotOptions(shots, options.delta, seed, options.memory)
-
+    seed = options.random_state + (stream << 64)
+    taking = ShotOptions(setup.shots, options.delta, seed, options.memory)
     if setup.device is None:
-        return SimulatedShots(fmap, rows, taking(options.shots or 0))
-    shots = options.shots or setup.device.value.default_shots
+        return SimulatedShots(fmap, rows, taking)
     while isinstance(fmap, ScaledMap):  # a device may know the map's own framework
         rows, fmap = fmap.rows(rows), fmap.unscaled
     dispatcher = Dispatcher(fmap, rows, setup.device, setup.device_id, setup.book)
-    return DeviceShots(dispatcher, rows, taking(shots))
+    return DeviceShots(dispatcher, rows, taking)
 
 
 def plan(
@@ -59,7 +62,9 @@ def plan(
     ledgers = [Ledger(source, options.random_state, options.max_weight, sizes) for _ in tasks]
     searches = [Search(ledger, setup.sampler) for ledger in ledgers]
     # Each task may ask for other axes: even a uniform draw depends on how many the scores call for.
-    source.reserve(min(ledgers[0].size, sum(search.budget for search in searches)))
+    asking = searches[:1] if isinstance(setup.sampler.value, Shortlist) else searches
+    budget = min(ledgers[0].size, sum(search.budget for search in asking))
+    source.reserve(ledgers[0].size if options.terms > 1 and source.delta is None else budget)
     return source, searches
 
 
@@ -67,19 +72,28 @@ def evaluate(
     candidate: ReadyCandidate, tasks: list[Task], setup: SearchSetup, scan: scanning.Scan
 ) -> Result:
     """Search every task on one source, so that states are computed once."""
-    (name, fmap, X, _), options = candidate, setup.options
+    (name, fmap, X, _, choices), options = candidate, setup.options
     source, searches = plan(fmap, X, tasks, setup)
 
     def solve(task: Task, search: Search, goal: float | None) -> Pair:
-        board = Leaderboard(source, task, setup.scorer, options.top)
+        board = Leaderboard(source, task, setup.scorer, options.top, setup.blur)
         search.run(board, scan, goal)
         certificate, score = board.certify()
         rows = len(task.positive)
-        chance = setup.scorer.chance(task, search.reach, CHANCE_LEVEL / len(tasks))
+        levels = ChanceLevels(setup.scorer, task, level, choices, options.terms > 1)
+        r_min, chance = certificate.correct / rows, levels.of_axis(search.reach)
         axes = [source.space.label(leader.axis) for leader in board.leaders]
         classes = [plain_label(label) for label in task.classes]
-        return Pair(classes, rows, certificate.correct / rows, score, chance, certificate, axes)
+        pair = Pair(classes, rows, r_min, score, chance, certificate, axes)
+        if options.terms == 1:
+            return pair
+        pair = replace(pair, observable=Observable.of(certificate), axis_score=score)
+        if reaches(score, goal or 1.0):
+            return pair
+        found = best_sum(board, search.ledger, options.terms, levels, score)
+        return pair if found is None else replace(pair, **found._asdict())
 
+    level = CHANCE_LEVEL / len(tasks)
     vacuous = is_vacuous(options.threshold, setup.scorer, tasks)
     goal = options.threshold if options.fast and not vacuous else None
     pairs = [solve(task, search, goal) for task, search in zip(tasks, searches, strict=True)]
@@ -109,6 +123,7 @@ def evaluate(
         sampler=first.sampler.name,
         max_weight=limit,
         reach=first.reach,
+        choices=choices,
         coverage=coverage,
         notes=_notes(searches, figures["chance"], source.delta),
         details=dict(source.details),

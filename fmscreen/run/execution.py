@@ -77,6 +77,12 @@ class Runner:
         return evaluate(one, self.tasks, self.setup, scan)
 
 
+def with_rows(candidate: Candidate, features: Features) -> ReadyCandidate:
+    fmap, prepare = candidate.require_map(), candidate.prepare
+    rows, choices = features.for_map(fmap, prepare=prepare), features.choices(fmap, prepare)
+    return ReadyCandidate(candidate.name, fmap, rows, candidate.origin, choices)
+
+
 def _ready(
     candidates: list[Candidate], features: Features, finished: Callable[[Result], None]
 ) -> list[ReadyCandidate]:
@@ -85,9 +91,7 @@ def _ready(
     for one in candidates:
         threads.checkpoint()
         try:
-            fmap = one.require_map()
-            rows = features.for_map(fmap, prepare=one.prepare)
-            ready.append(ReadyCandidate(one.name, fmap, rows, one.origin))
+            ready.append(with_rows(one, features))
         except (Exception, SystemExit) as error:
             finished(failure(one.name, one.feature_map, error, one.origin))
     return ready

@@ -6,13 +6,9 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from fmscreen._base.errors import InputError
-from fmscreen.data.labels import Task
 from fmscreen.results.records import Result
-from fmscreen.results.verdicts import headline, is_vacuous
 from fmscreen.run.candidates import Candidate
 from fmscreen.run.features import Features
-from fmscreen.run.search_setup import SearchSetup
-from fmscreen.search.scoring import CHANCE_LEVEL
 
 Finished: TypeAlias = Callable[[Result], None]
 
@@ -21,8 +17,6 @@ def run_prepared(
     candidates: list[Candidate],
     features: Features,
     run: Callable[[list[Candidate], Finished], None],
-    tasks: list[Task],
-    setup: SearchSetup,
     finished: Finished,
 ) -> None:
     """`run` screens candidates as they are. `finished` gets each one's final result."""
@@ -48,8 +42,7 @@ def run_prepared(
                 return
         if not (fmap and scored):
             return finished(replace(found[name][0], prepare=None))
-        best = max(scored, key=lambda one: one.score or 0)
-        finished(_allowing_for(best, features.choices(fmap, best.prepare), tasks, setup))
+        finished(max(scored, key=lambda one: one.score or 0))
 
     while longest := max(map(len, waiting.values())):
         due = [name for name in waiting if len(waiting[name]) == longest]
@@ -66,17 +59,3 @@ def _ways(candidate: Candidate, features: Features) -> list[str | None]:
 def _may_be_rescued(failed: Result) -> bool:
     """Whether the rows could be at fault, and no device has been given a job."""
     return failed.error_class is InputError and "jobs" not in failed.details
-
-
-def _allowing_for(result: Result, choices: int, tasks: list[Task], setup: SearchSetup) -> Result:
-    """With the chance level for the best of so many preparations."""
-    if choices == 1:
-        return result
-    scorer, threshold, level = setup.scorer, setup.options.threshold, CHANCE_LEVEL / len(tasks)
-    pairs = [
-        replace(pair, chance=scorer.chance(task, result.reach * choices, level))
-        for pair, task in zip(result.pairs, tasks, strict=True)
-    ]
-    vacuous = is_vacuous(threshold, scorer, tasks)
-    figures = headline(pairs, result.exact_within_weight, result.max_weight, threshold, vacuous)
-    return replace(result, **figures, pairs=pairs, choices=choices)

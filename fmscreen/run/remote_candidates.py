@@ -19,6 +19,7 @@ class _CandidateCall(NamedTuple):
     feature_map: Parcel
     table: int  # the place of its rows among the shared ones
     origin: str
+    choices: int
 
 
 def run_candidates(
@@ -42,7 +43,7 @@ def run_candidates(
             except Exception:
                 unsent.append(one)
             else:
-                yield _CandidateCall(one.name, parcel, places[id(one.X)], one.origin)
+                yield _CandidateCall(one.name, parcel, places[id(one.X)], one.origin, one.choices)
 
     def finish(call: _CandidateCall, outcome: Result | Exception) -> None:
         fmap = maps[call.name]
@@ -65,7 +66,8 @@ def run_candidates(
 def _run_candidate(shared: Parcel, call: _CandidateCall) -> Result:
     try:
         tables, tasks, setup = shared.open()
-        one = ReadyCandidate(call.name, call.feature_map.open(), read_only(tables[call.table]))
+        rows = read_only(tables[call.table])
+        one = ReadyCandidate(call.name, call.feature_map.open(), rows, choices=call.choices)
         result = evaluate(one, tasks, setup, scanning.scan)
     except (Exception, SystemExit) as error:
         return failure(call.name, None, error, call.origin)

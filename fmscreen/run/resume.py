@@ -18,7 +18,7 @@ from fmscreen.options import SearchOptions
 from fmscreen.results.records import Result
 from fmscreen.run.candidates import Candidate
 from fmscreen.run.evaluation import plan
-from fmscreen.run.execution import Runner
+from fmscreen.run.execution import Runner, with_rows
 from fmscreen.run.features import Features
 from fmscreen.run.search_setup import SearchSetup
 
@@ -77,14 +77,14 @@ def _keys(
             keys[name] = _NEVER
             continue
         try:
-            X = features.for_map(fmap, prepare=candidate.prepare)
+            X, choices = (ready := with_rows(candidate, features)).X, ready.choices
             plan(fmap, X, tasks, setup)  # refuses a map too large to fingerprint
             fingerprint = fmap.fingerprint(X)
         except Exception:  # the run itself reports what is wrong with the candidate
             continue
         if X is not rows:
             rows, rows_digest = X, digest(X)
-        parts = run, name, fmap.spec, type(fmap).__qualname__, fingerprint, rows_digest
+        parts = run, name, fmap.spec, type(fmap).__qualname__, fingerprint, rows_digest, choices
         keys[name] = _NEVER if fingerprint is None else digest(*parts)
     return keys
 

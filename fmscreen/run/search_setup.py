@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from fmscreen._base.contracts import refuse_class
+from fmscreen._base.errors import InputError
 from fmscreen._base.faults import Named
 from fmscreen.host.host import Host, host_for
 from fmscreen.options import SearchOptions, Settings
@@ -23,12 +24,18 @@ class SearchSetup:
     device: Named[Device] | None = None
     device_id: int = 0  # of the user's own object, which only one thread may use at a time
     book: JobBook | None = None  # of the call that is now spending on the device
+    blur: float = 0.0  # added to epsilon, to plan for shots that are still to be taken
 
     @classmethod
     def of(cls, settings: Settings, host: Host | None = None) -> "SearchSetup":
         host = host or host_for(settings.plugins, settings.host)
         scorer = CheckedScorer.of(host.named("scorer", settings.scorer))
         scorer.require_searchable()
+        if settings.terms > 1 and not scorer.additive:
+            raise InputError(
+                f"`terms` needs a scorer that adds up over rows, which {scorer.name!r} does not. "
+                "Leave it out, or use a scorer that defines only `weights`."
+            )
         sampler = checked_sampler(host.named("sampler", settings.sampler))
         if settings.device is None:
             return cls(settings, sampler, scorer)
@@ -40,9 +47,19 @@ class SearchSetup:
         return self.options.shots is not None or self.device is not None
 
     @property
+    def shots(self) -> int:
+        """For each circuit."""
+        return self.options.shots or (self.device.value.default_shots if self.device else 0)
+
+    @property
     def paid(self) -> bool:
         """If so, only the calling thread may measure: it alone gets Ctrl-C, and cancels the job."""
         return self.device is not None and self.device.value.paid
+
+    def simulated(self) -> "SearchSetup":
+        """The same search without shots."""
+        options = replace(self.options.only(SearchOptions), shots=None)
+        return replace(self, options=options, device=None, book=None)
 
     @contextlib.contextmanager
     def spending(self, resume: str | os.PathLike[str] | None) -> Iterator["SearchSetup"]:

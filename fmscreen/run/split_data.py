@@ -62,9 +62,9 @@ class SplitData:
             self._divide(whole, ~held, held, classes, np.flatnonzero(held).tolist())
         elif units is not None:
             self.train = replace(whole, tasks=[t.with_units(units, self.grouped) for t in tasks])
-        one_only = settings.shots is not None or settings.device is not None
+        one_only = not settings.certify and (settings.shots or settings.device is not None)
         self.features = Features(
-            self.train.X, settings.qubits, settings.preparation, self.train.codes, one_only
+            self.train.X, settings.qubits, settings.preparation, self.train.codes, bool(one_only)
         )
 
     @cached_property

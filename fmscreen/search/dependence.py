@@ -53,3 +53,23 @@ def chance_of_units(
         (negatives + positives * b[:, 0] - negatives * a[:, 0] + np.min(margins, 0)).max()
     )
     return round(chance, 9) if chance <= 1 else None
+
+
+def splits(n_rows: int, n_terms: int) -> int:
+    """Cover's bound on the ways that a threshold on a sum splits the rows, up to its sign."""
+    return sum(math.comb(n_rows - 1, size) for size in range(n_terms + 1))
+
+
+def chance_of_sum_on_units(
+    positive: Flags, weights: Floats, units: Indices, n_terms: int, n_sets: int, level: float
+) -> float | None:
+    """The same for any sum on any of so many sets of axes.
+
+    A split's widest-margin sum is fixed by n_terms + 1 rows at most, and their sides. To all other
+    units it is a fixed axis, and those rows' own units are counted as right.
+    """
+    fixing = sum(math.comb(len(units), size) << size - 1 for size in range(1, n_terms + 2))
+    others = chance_of_units(positive, weights, units, n_sets * fixing, level)
+    shares = np.sort(np.bincount(units, weights / weights.max()))
+    granted = float(shares[-n_terms - 1 :].sum() / shares.sum())
+    return None if others is None or others + granted > 1 else round(others + granted, 9)

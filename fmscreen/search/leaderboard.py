@@ -23,9 +23,12 @@ DISAGREEMENT = 1e-6  # between a scorer's `cuts` and its `score`, past which the
 class Leaderboard:
     """Scores axes of one source on one task, and keeps the `top` that beat the constant axis."""
 
-    def __init__(self, source: Source, task: Task, scorer: CheckedScorer, top: int = 1) -> None:
+    def __init__(
+        self, source: Source, task: Task, scorer: CheckedScorer, top: int = 1, blur: float = 0.0
+    ) -> None:
+        """With `blur`, it scores as if each value could be off by so much more."""
         self.source, self.task, self.scorer, self.top = source, task, scorer, top
-        self.epsilon = float(source.epsilon)
+        self.epsilon = float(source.epsilon) + blur
         self.leaders: list[Found] = []
         self._lock = threading.Lock()
         if not self.epsilon >= 0:

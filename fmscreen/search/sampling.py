@@ -62,6 +62,19 @@ class Sampler:
         raise NotImplementedError(_lacks_propose(self))
 
 
+class Shortlist(Sampler):
+    """Axes that an earlier search chose, up to its weight. Every task gets the same ones."""
+
+    def __init__(self, labels: list[str], max_weight: int | None) -> None:
+        self.labels, self.max_weight = labels, max_weight
+
+    def plan(self, job: Job) -> Plan:
+        return Plan(len(self.labels), steers=True, max_weight=self.max_weight)
+
+    def propose(self, job: Job) -> Proposals:
+        yield [job.space.parse(label) or 0 for label in self.labels]
+
+
 def checked_sampler(named: Named[Any]) -> Named[Sampler]:
     if not hasattr(named.value, "propose"):
         raise TypeError(f"The sampler must be a spec or an object. {_lacks_propose(named.value)}")

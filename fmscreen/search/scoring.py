@@ -1,7 +1,8 @@
 """Scorers say how good a threshold is on a task. The host checks all that they return."""
 
+import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,16 @@ from fmscreen._base.public import public
 from fmscreen.cuts import best_cuts
 from fmscreen.data.labels import Task
 from fmscreen.kernels.objective import Objective
-from fmscreen.search.dependence import chance_of_units
+from fmscreen.search.dependence import chance_of_sum_on_units, chance_of_units, splits
 
 SCORE_TOLERANCE = 1e-9
 CHANCE_LEVEL = 0.01
 _LOPSIDED = Task(np.array([True, False, False, False]), np.ones(4))
+
+
+def reaches(score: float, level: float | None) -> bool:
+    """A mean of ratios may fall one bit short."""
+    return level is not None and score >= level - 1e-12
 
 
 @public()
@@ -145,17 +151,50 @@ class CheckedScorer(Named[Scorer]):
         if task.units is None:
             chance = self.call(self.value.chance, task, n_axes, level)
             return None if chance is None else self.call(float, chance)
+        return self._lowest(self._chances_of_units, task, n_axes, level)
+
+    def chance_of_sum(self, task: Task, n_terms: int, n_sets: int, level: float) -> float | None:
+        """The same for any weighted sum of any of `n_sets` sets of so many axes."""
+        return self._lowest(self._chances_of_sum, task, n_terms, n_sets, level)
+
+    def _lowest(
+        self, bounds: Callable[..., Iterator[float | None]], task: Task, *arguments: object
+    ) -> float | None:
+        """Each of the `bounds` holds by itself."""
         known = vars(self).setdefault("_chances", {})  # with the task, so that its id stays its own
-        if (found := known.get(key := (id(task), n_axes, level))) is None or found[0] is not task:
-            levels = [one for one in self._chances_of_units(task, n_axes, level) if one is not None]
+        if (found := known.get(key := (id(task), *arguments))) is None or found[0] is not task:
+            levels = [one for one in bounds(task, *arguments) if one is not None]
             found = known[key] = task, min(levels, default=None)
         return found[1]
 
+    def _chances_of_sum(
+        self, task: Task, n_terms: int, n_sets: int, level: float
+    ) -> Iterator[float | None]:
+        """Each way to split the rows counts as one more axis."""
+        weights = self.weights(task)
+        if task.units is not None:
+            n_units = int(task.units.max()) + 1
+            yield from self._chance_of_copies(task, n_sets * splits(n_units, n_terms), level)
+            yield chance_of_sum_on_units(task.positive, weights, task.units, n_terms, n_sets, level)
+            return
+        used = np.flatnonzero(weights)
+        n_splits = n_sets * splits(len(used), n_terms)
+        with contextlib.suppress(PluginError):  # so many axes may overflow a plugin's formula
+            if self.chance(task, 1, level) is not None:
+                yield self.chance(task, n_splits, level)
+                return
+        # A shuffle is independent draws, given a count that has a chance of 1 / (N + 1) or more.
+        alone, n_tries = np.arange(len(used)), n_splits * (len(used) + 1)
+        yield chance_of_units(task.positive[used], weights[used], alone, n_tries, level)
+
     def _chances_of_units(self, task: Task, n_axes: int, level: float) -> Iterator[float | None]:
-        """Each is a bound by itself."""
         assert task.units is not None
         if self.additive:
             yield chance_of_units(task.positive, self.weights(task), task.units, n_axes, level)
+        yield from self._chance_of_copies(task, n_axes, level)
+
+    def _chance_of_copies(self, task: Task, n_axes: int, level: float) -> Iterator[float]:
+        assert task.units is not None
         first = np.unique(task.units, return_index=True)[1]
         once = Task(task.positive[first], task.weights[first], task.classes)
         if task.grouped or not np.bincount(once.positive, once.weights, 2).all():

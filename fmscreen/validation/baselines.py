@@ -57,7 +57,7 @@ def simple_baselines(data: SplitData, scorer: CheckedScorer) -> list[Baseline]:
 
         def mean_score(X: Floats, tasks: list[Task]) -> float:
             each = zip(rules, sums_of(source_of(X), rules, tasks), tasks, strict=True)
-            scores = (rule.count(sums, task, scorer, 0.0).score for rule, sums, task in each)
+            scores = (rule.count(sums.values, task, scorer, 0.0).score for rule, sums, task in each)
             return math.fsum(scores) / len(tasks)
 
         held_score = mean_score(held, data.held.tasks) if data.held and held is not None else None

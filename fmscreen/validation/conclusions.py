@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from fmscreen._base.wording import counted
 from fmscreen.results.context import Training
-from fmscreen.results.luck import chance_among
+from fmscreen.results.luck import standing_among
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Baseline
-from fmscreen.results.verdicts import is_vacuous, verdict_of
+from fmscreen.results.verdicts import is_vacuous
 from fmscreen.validation.holdout import RISK
 
 TIE = 1e-12
@@ -23,9 +24,10 @@ def conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
         return []
     notes = [Conclusion(_against_chance(ranking, best.score, training), is_caution=False)]
     if len(best.pairs) > 1:
+        rule = "sum of axes" if best.observable else "axis"
         text = (
             f"With {len(ranking.data.classes)} classes, a score is the mean balanced score of "
-            f"{len(best.pairs)} pairs, each with its own axis, and R_min is the worst pair's. "
+            f"{len(best.pairs)} pairs, each with its own {rule}, and R_min is the worst pair's. "
             "Neither is a bound on multiclass accuracy."
         )
         notes.append(Conclusion(text, is_caution=False))
@@ -40,6 +42,13 @@ def conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
             "use the scorer 'balanced'."
         )
         notes.append(Conclusion(text))
+    notes += map(Conclusion, _measured(ranking))
+    if discarded := sum(result.verdict == "discard" for result in ranking):
+        text = (
+            f"One axis can miss what several see. To try sums of axes on the {discarded:,} "
+            "discarded, add --terms 16 (terms=16)."
+        )
+        notes += [Conclusion(text)] * training.scorer.additive
     if split := ranking.split:
         rows = f"{split.holdout_rows:,} " + (
             "test" if split.test_digest else f"of the {ranking.data.rows:,}"
@@ -58,14 +67,32 @@ def conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
     return notes
 
 
+def _measured(ranking: Ranking) -> list[str]:
+    if not ranking.options.certify:
+        return []
+    found = sorted((one.measured for one in ranking if one.measured), key=lambda one: one.order)
+    notes = [f"{one.name} could not be measured: {one.error}" for one in found if one.error]
+    if not found:
+        notes.append("Nothing was measured: no map has an axis that so few shots could certify.")
+    elif (best := found[0]).score is not None:
+        notes.append(
+            f"The ranking is simulated, and {counted(len(found) - len(notes), 'map')} then got "
+            f"fresh shots. Of those, {best.name} certifies most: {best.score:.3f}, with "
+            f"probability {1 - ranking.options.delta:g}."
+        )
+    return notes
+
+
 def _against_chance(ranking: Ranking, score: float, training: Training) -> str:
     best, count = ranking[0], len(ranking)
-    chance = chance_among(best, count, training.tasks, training.scorer)
-    subject = f"The best score, {score:.3f},"
+    standing = standing_among(best, count, training.tasks, training.scorer)
+    chance, subject = standing.chance, f"The best score, {score:.3f},"
+    if standing.score < score - TIE:
+        subject = f"With fewer terms the best map scores {standing.score:.3f}, which"
     among = f" as the best of {count} maps" if count > 1 else ""
     if chance is None:
         return f"{subject} cannot be told from chance{among}: there is no chance level for it."
-    if verdict_of(score, best.exact, chance, None) == "keep":
+    if standing.beats_chance:
         return f"{subject} is better than chance{among}, for which it needs {chance:.3f}."
     return f"{subject} cannot be told from chance{among}: it would need {chance:.3f}."
 

@@ -69,9 +69,12 @@ def summary(pairs: Sequence[Pair]) -> Holdout | None:
 
 
 def with_holdouts(
-    results: list[Result], data: SplitData, setup: SearchSetup, n_jobs: int | None
+    results: list[Result], data: SplitData, setup: SearchSetup, n_jobs: int | None, among: int
 ) -> list[Result]:
-    """`results`, each counted on the held-out rows or with a note on why it could not be."""
+    """`results`, each counted on the held-out rows or with a note on why it could not be.
+
+    `among` is the number of results whose bounds must hold at once.
+    """
     results = list(results)
     assert data.held is not None
 
@@ -79,12 +82,12 @@ def with_holdouts(
         result = results[place]
         try:
             if result.verdict != "error":
-                results[place] = with_holdout(result, data, setup, len(results))
+                results[place] = with_holdout(result, data, setup, among)
         except Exception as error:
             note = f"The held-out rows failed: {describe(error)}"
             results[place] = replace(result, notes=[*result.notes, note])
 
-    qubits = max(min(result.n_qubits or 0, 40) for result in results)
+    qubits = max((min(result.n_qubits or 0, 40) for result in results), default=0)
     room = setup.options.memory // (len(data.held.codes) * 32 << qubits)
     jobs = 1 if setup.paid else min(threads.count_jobs(n_jobs), len(results), room)
     threads.for_each(lambda: test, range(len(results)), jobs)
@@ -96,11 +99,11 @@ def with_holdout(result: Result, data: SplitData, setup: SearchSetup, n_candidat
     assert fmap is not None and held is not None
     # Its shots must be independent of those that chose the axis.
     source = source_of(fmap, data.features.for_map(fmap, held.X, result.prepare), setup, stream=1)
-    claims = [pair.certificate for pair in result.pairs]
+    claims = [pair.claim for pair in result.pairs]
     each = zip(result.pairs, sums_of(source, claims, held.tasks), held.tasks, strict=True)
-    epsilon, level = float(source.epsilon), level_for(n_candidates, len(claims))
+    level = level_for(n_candidates, len(claims))
     pairs = [
-        replace(pair, holdout=count(pair.certificate, sums, epsilon, task, setup.scorer, level))
+        replace(pair, holdout=count(pair.claim, *sums, task, setup.scorer, level))
         for pair, sums, task in each
     ]
     details = result.details | ({} if source.delta is None else {"holdout": dict(source.details)})

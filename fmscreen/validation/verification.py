@@ -24,9 +24,9 @@ from fmscreen.results.records import Result
 from fmscreen.run.candidates import candidates_of, feature_map, is_file
 from fmscreen.run.split_data import SplitData
 from fmscreen.search.scoring import CheckedScorer, Scorer
-from fmscreen.validation.differences import differences, same_labels
+from fmscreen.validation.differences import same_labels
 from fmscreen.validation.learning import has_learned
-from fmscreen.validation.recount import Audit
+from fmscreen.validation.recount import Audit, failure_problems
 from fmscreen.validation.retraining import Retraining
 
 Saved = Ranking | Json | str | bytes | os.PathLike[str]
@@ -191,8 +191,7 @@ def _check(
 ) -> tuple[CandidateCheck, FeatureMap | None]:
     ranking, audit = retraining.ranking, retraining.audit
     if result.verdict == "error":
-        bare = Result(result.name, "error", error=result.error or "a cause", spec=result.spec)
-        problems += differences(result, bare, skip=("details", "notes"))
+        problems += failure_problems(result)
         return CandidateCheck(result.name, "failed" if problems else "no claim", problems), None
     try:
         fmap = given.get(result.name) or _rebuild(result, given, retraining.host)
@@ -254,6 +253,8 @@ def _whole_problems(plain: Json, ranking: Ranking) -> Iterator[str]:
         ranking = replace(ranking, learned=has_learned(ranking))
         if plain.get("learned") != ranking.learned:
             yield "Whether anything was learned does not follow from its figures."
+    if sum(result.measured is not None for result in ranking) > (ranking.options.certify or 0):
+        yield "More of its maps were measured than its bounds allow for."
     best = ranking.recommended
     if plain.get("recommended") != (name := best.name if best else None):
         yield f"It recommends {plain.get('recommended')!r}, but its figures point to {name!r}."

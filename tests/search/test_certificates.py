@@ -42,7 +42,7 @@ def test_a_second_kind_is_counted_held_out_and_verified():
     clear = np.abs(SUMS - 0.1) > 3 * EPSILON
 
     (task,), fmap = data.train.tasks, result.feature_map
-    (sums,) = sums_of(fmap.source(X[~held]), [TwoAxes()], [task])
+    ((sums, _),) = sums_of(fmap.source(X[~held]), [TwoAxes()], [task])
     claim, score = TwoAxes().recounted(sums, task, setup.scorer, None)
     assert 0 < claim.correct == clear[~held].sum() < 60
     assert claim.margin == pytest.approx(np.abs(SUMS - 0.1)[clear & ~held].min())
