@@ -19,6 +19,7 @@ from .circuits import CircuitMap as CircuitMap
 from .circuits.exporter import Exporter as Exporter
 from .data.labels import Task as Task
 from .estimators import FeatureMapScreen as FeatureMapScreen
+from .estimators import PauliClassifier as PauliClassifier
 from .estimators import ScreenedSVC as ScreenedSVC
 from .host.hookspecs import Register as Register
 from .host.hookspecs import hookimpl as hookimpl
@@ -38,6 +39,7 @@ from .maps.sources import Found as Found
 from .maps.sources import MatrixSource as MatrixSource
 from .maps.sources import Part as Part
 from .maps.sources import Source as Source
+from .models.predicting import Prediction as Prediction
 from .options import Settings as Settings
 from .results.decision import Accuracy as Accuracy
 from .results.decision import Advantage as Advantage

@@ -60,3 +60,12 @@ class Exporter(Contract):
     def script(self, circuit: Circuit, n_features: int) -> str | None:
         """Python source that defines `feature_map` without fmscreen, if the framework has any."""
         return None
+
+    def amplitudes_script(self, n_qubits: int, n_features: int) -> str | None:
+        """The same for a map that only loads the state `amplitudes(x)`, which the host defines."""
+        return None
+
+    def running_script(self) -> str | None:
+        """Python source that defines `state_of(feature_map, row)`, and `sample(feature_map, rows,
+        bases, shots, device)` with (shots, qubits) bits for each row. Models predict with them."""
+        return None

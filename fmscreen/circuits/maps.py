@@ -47,6 +47,10 @@ class CircuitMap(StateMap):
             )
         return [Batch(circuit, X)]
 
+    def amplitudes_script(self) -> str | None:
+        """For a map that only loads a state: Python source that defines `amplitudes(x)`."""
+        return None
+
     def n_qubits(self, X: Floats) -> int:
         return (self._checked_circuit(X.shape[1]) or self._batches(X[:1])[0].circuit).n_qubits
 

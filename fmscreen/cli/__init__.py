@@ -5,6 +5,7 @@ import click
 from fmscreen.cli.exits import MainGroup
 from fmscreen.cli.export import export
 from fmscreen.cli.plugins import plugins
+from fmscreen.cli.predict import predict
 from fmscreen.cli.rank import rank
 from fmscreen.cli.verify import verify
 
@@ -12,7 +13,7 @@ from fmscreen.cli.verify import verify
 @click.group(
     "fmscreen",
     cls=MainGroup,
-    commands=[rank, verify, export, plugins],
+    commands=[rank, verify, predict, export, plugins],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Try: fmscreen rank sklearn:breast_cancer --qubits 6",
 )

@@ -1,18 +1,18 @@
-"""`fmscreen export`: a map as another framework's own file, with the fitted preprocessing."""
+"""`fmscreen export`: a map as another framework's own file, with what was fitted for it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fmscreen._base.errors import InputError, suggest
+from fmscreen._base.errors import InputError
 from fmscreen.cli.exits import deadline_after_interrupt
 from fmscreen.cli.options import (
     COUNT,
     FILE,
     Command,
     Params,
-    binding,
+    choosing,
     complete_spec,
     extending,
     make_host,
@@ -26,10 +26,12 @@ from fmscreen.cli.terminal import note, working
 
 if TYPE_CHECKING:
     from fmscreen.data import Preprocessor
+    from fmscreen.exporting import Classifier
     from fmscreen.host.host import Host
     from fmscreen.maps.base import FeatureMap
 
-    Chosen = tuple[FeatureMap, int | None, Preprocessor | None]  # with the number of features
+    # The second is the number of features.
+    Chosen = tuple[FeatureMap, int | None, Preprocessor | None, Classifier | None]
 
 
 @click.command(
@@ -52,10 +54,9 @@ if TYPE_CHECKING:
                 "standard output]",
                 type=FILE,
             ),
-            option("--name", "NAME", "Which map of a result.  [default: its recommended or best]"),
             option("--features", "N", "Without DATA, the number of features.", type=COUNT),
             option("--seed", "S", "For --max-rows and generated data.", type=click.IntRange(0)),
-            *binding(),
+            *choosing(),
         ),
         *reading(),
         *preparing(),
@@ -64,28 +65,40 @@ if TYPE_CHECKING:
 )
 @deadline_after_interrupt()
 def export(**params: Any) -> None:
-    """Write a map for Qiskit, PennyLane or Cirq.
+    """Write a map, or a whole model, for Qiskit, PennyLane or Cirq.
 
     MAP is a spec or a circuit file; with DATA, the preprocessing is fitted and written too. Or MAP
-    is a result saved by `rank` as JSON, which holds its own preprocessing.
+    is a result or an estimator saved as JSON: a .py file then also predicts, without fmscreen.
     """
     with importing():
         from fmscreen import exporting
         from fmscreen.cli import files, inputs
 
     output = None if params["output"] == "-" else params["output"]
-    files.check_outputs({"--output": output}, [inputs.path_in(params["source"]), params["data"]])
+    files.check_outputs(
+        {"--output": output},
+        [
+            *map(inputs.path_in, [params["source"], *params["maps"]]),
+            params["data"],
+            *params["plugin"],
+        ],
+    )
     with working():
         host = make_host(params["plugin"], params["no_plugins"])
         by_suffix = "cirq" if Path(output or "").suffix.lower() == ".json" else "qiskit"
         framework = (params["framework"] or by_suffix).lower()
         host.entry("exporter", framework)
         is_result = _is_result(params["source"])
-        fmap, width, preprocessor = (_from_result if is_result else _from_spec)(params, host)
+        chosen = (_from_result if is_result else _from_spec)(params, host)
+        fmap, width, preprocessor, classifier = chosen
         if output:
-            written = exporting.export_file(fmap, framework, width, preprocessor, output, host)
+            written = exporting.export_file(
+                fmap, framework, width, preprocessor, output, host, classifier=classifier
+            )
             return note(f"Wrote {fmap.name} to {' and '.join(map(str, written))}.")
-        script = exporting.export_bytes(fmap, framework, width, preprocessor, host=host)
+        script = exporting.export_bytes(
+            fmap, framework, width, preprocessor, ".py", host, classifier
+        )
     click.echo(script, nl=False)
 
 
@@ -102,14 +115,14 @@ def _from_spec(params: Params, host: "Host") -> "Chosen":
     from fmscreen.run.candidates import feature_map
     from fmscreen.run.features import Features
 
-    if params["name"]:
-        raise InputError("--name picks a map from a saved result, but MAP is not one.")
+    if params["name"] or params["maps"]:
+        raise InputError("--name and --map are for a saved result, but MAP is not one.")
     fmap = feature_map(inputs.bind_files([params["source"]], params)[0], host)
     if params["data"] is None:
         width = params["features"] or params["qubits"] or fmap.n_features
         if width is None:
             raise InputError("Give DATA, or the number of features with --features N.")
-        return fmap, width, None
+        return fmap, width, None, None
     data = inputs.read_data(params["data"], inputs.read_options(params))
     options = inputs.given(params, "qubits", "raw", "prepare") | {"preprocess": True}
     settings, codes = Settings.of(options), encode_labels(data.labels)[1]
@@ -119,29 +132,19 @@ def _from_spec(params: Params, host: "Host") -> "Chosen":
         way = Screener(data.table, data.labels, host=host, **options).score(fmap).prepare
     preprocessor = features.preprocessor_for(fmap, way)
     note(f"Preprocessing: {preprocessor.describe()}.")
-    return fmap, params["features"], preprocessor
+    return fmap, params["features"], preprocessor, None
 
 
 def _from_result(params: Params, host: "Host") -> "Chosen":
-    from fmscreen.cli import inputs
-    from fmscreen.results.ranking import Ranking
-    from fmscreen.run.candidates import feature_map, is_file
+    from fmscreen.cli.saved import open_model
 
     if any(params[key] for key in ("data", "features", "qubits", "raw", "prepare")):
         raise InputError(
             "A result holds its own preprocessing. Leave out DATA, --features, --qubits, --raw "
             "and --prepare."
         )
-    ranking = Ranking.from_dict(inputs.read_result(params["source"]))
-    by_name = {result.name: result for result in ranking}
-    name = params["name"] or (ranking.pick or ranking[0]).name
-    if name not in by_name:
-        raise InputError(f"The result has no map {name!r}. {suggest(name, by_name)}")
-    result = by_name[name]
-    if result.verdict == "error":
-        raise InputError(f"{name!r} failed in that run. Choose another map with --name.")
-    if result.spec is None or is_file(result.spec):  # a result never makes code run
-        raise InputError(
-            f"{name!r} is not from the catalogue. Give its file as MAP, and the data as DATA."
-        )
-    return feature_map(result.spec, host), result.n_features, ranking.preprocessor(name)
+    opened = open_model(params["source"], params, host)
+    if opened.classifier and Path(params["output"] or "-").suffix.lower() in ("", ".py"):
+        note(f"The script's classifier is {opened.about}.")
+    preprocessor = opened.ranking.preprocessor(opened.result.name)
+    return opened.fmap, opened.result.n_features, preprocessor, opened.classifier

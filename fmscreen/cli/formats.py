@@ -9,12 +9,12 @@ from fmscreen._base.plain import Json
 from fmscreen._base.wording import printable
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv"}
-_FOREIGN = (".html", ".htm", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png")
+FOREIGN = (".html", ".htm", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png")
 
 
 def choose_format(asked: str | None, output: str | None) -> str:
     suffix = Path(output or "").suffix.lower()
-    if asked is None and suffix in _FOREIGN:
+    if asked is None and suffix in FOREIGN:
         raise InputError(
             f"--output writes .json, .csv or a text table, not {suffix}. For a page, use --report."
         )

@@ -13,9 +13,12 @@ from fmscreen._base.specs import format_value
 from fmscreen.cli.options import Params
 from fmscreen.cli.terminal import note, status
 from fmscreen.data import Dataset, ReadOptions, read_dataset
+from fmscreen.host.host import Host
 from fmscreen.host.scripts import run_script
+from fmscreen.options import Settings
 from fmscreen.results.ranking import Ranking, parse_json
 from fmscreen.run.candidates import is_file
+from fmscreen.run.search_setup import SearchSetup
 
 
 def given(params: Params, *names: str) -> dict[str, Any]:
@@ -65,6 +68,13 @@ def load_device(text: str) -> object:
         public = [key for key in defined if not key.startswith("_") and key != name]
         raise InputError(f"{path} defines no device {name!r}. {suggest(name, public)}")
     return defined[name]
+
+
+def checked_setup(options: Mapping[str, object], host: Host) -> SearchSetup:
+    try:
+        return SearchSetup.of(Settings.of(options), host)
+    except TypeError as error:  # a file or a plugin gave the wrong kind of object
+        raise InputError(str(error)) from error
 
 
 def path_in(spec: str | None) -> str | None:

@@ -103,9 +103,9 @@ def complete_spec(kind: "Kind") -> Completer:
     return complete
 
 
-def reading() -> list[click.Parameter]:
+def reading(*without: str) -> list[click.Parameter]:
     """Each is the field of `ReadOptions` that has its name."""
-    return section(
+    options = section(
         "Reading the data",
         option("--target", "COL", "The label column, by name or by index from 0."),
         option("--columns", "COLS", "Use exactly these features.", multiple=True),
@@ -121,6 +121,7 @@ def reading() -> list[click.Parameter]:
         option("--sheet", "NAME", "A workbook's sheet, by name or index."),
         option("--encoding", "NAME", "For a file that is not UTF-8, UTF-16 or cp1252."),
     )
+    return [one for one in options if one.name not in without]
 
 
 def binding() -> list[Option]:
@@ -128,6 +129,25 @@ def binding() -> list[Option]:
         option("--inputs", "NAMES", "The parameters of your circuits that take the features."),
         option("--weights", "VALUES", "Fixed values for their other parameters."),
     ]
+
+
+def choosing() -> list[Option]:
+    """For the commands that take a map from a saved result."""
+    return [
+        option("--name", "NAME", "Which map of a result.  [default: its recommended or best]"),
+        passed_again(),
+        *binding(),
+    ]
+
+
+def passed_again() -> Option:
+    return option(
+        "--map -m maps",
+        "FILE",
+        "A circuit file or file.py:object that the run used. Repeatable.",
+        multiple=True,
+        type=FILE,
+    )
 
 
 def preparing() -> list[click.Parameter]:

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -23,7 +22,6 @@ from fmscreen.options import FINALISTS, Settings
 from fmscreen.results.estimates import Estimates
 from fmscreen.results.ranking import Ranking
 from fmscreen.run.candidates import candidates_of
-from fmscreen.run.search_setup import SearchSetup
 
 _OTHER_MEANING = ("top", "sample_weight", "device", "test")  # as a flag than as a setting
 
@@ -38,7 +36,7 @@ def run(ctx: click.Context) -> int:
     _check(params, output, specs)
     with working():
         options, host = _keywords(params)
-        setup = _checked_setup(options, host)
+        setup = inputs.checked_setup(options, host)
         if params["catalogue"] or not specs:
             specs = list(dict.fromkeys([*specs, *host.default_catalogue()]))
         candidates = candidates_of(specs, host)
@@ -107,13 +105,6 @@ def _keywords(params: Params) -> tuple[dict[str, Any], Host]:
     if params["device"]:
         options["device"] = inputs.load_device(params["device"])
     return options, host
-
-
-def _checked_setup(options: Mapping[str, object], host: Host) -> SearchSetup:
-    try:
-        return SearchSetup.of(Settings.of(options), host)
-    except TypeError as error:  # a file or a plugin gave the wrong kind of object
-        raise InputError(str(error)) from error
 
 
 def _as_in_data(label: str) -> str:

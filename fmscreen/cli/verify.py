@@ -15,6 +15,7 @@ from fmscreen.cli.options import (
     extending,
     make_host,
     option,
+    passed_again,
     reading,
     section,
 )
@@ -34,13 +35,7 @@ COLOURS = {"verified": "green", "failed": "red", "unverified": "yellow"}
         click.Argument(["data"], type=FILE),
         *section(
             "Verifying",
-            option(
-                "--map -m maps",
-                "FILE",
-                "A circuit file or file.py:object that the run used. Repeatable.",
-                multiple=True,
-                type=FILE,
-            ),
+            passed_again(),
             *binding(),
             option("--test", "FILE", "The file of test rows that the run used.", type=FILE),
             option("--all show_all", None, "List the maps that pass as well."),

@@ -99,7 +99,7 @@ def _checked(whole: Table, notes: list[str]) -> Table:
             "The file has one column, but a label and at least one feature are needed. "
             "If it has more, name what separates them with --separator."
         )
-    return _without_totals(whole, notes)
+    return without_totals(whole, notes)
 
 
 def _test_rows(
@@ -189,7 +189,7 @@ def _encoding_notes(table: Table) -> Iterator[str]:
         yield f"Encoded the categories of {listing(categorical)}."
 
 
-def _without_totals(table: Table, notes: list[str]) -> Table:
+def without_totals(table: Table, notes: list[str]) -> Table:
     """Drop a spreadsheet's closing rows of sums or means."""
     for column in table.columns:
         code = column.values[-1]
@@ -197,7 +197,7 @@ def _without_totals(table: Table, notes: list[str]) -> Table:
             word = column.categories[code]
             if _TOTAL.fullmatch(word) and np.count_nonzero(column.values == code) == 1:
                 notes.append(f"Dropped the closing row {word!r}.")
-                return _without_totals(table.take(slice(-1)), notes)
+                return without_totals(table.take(slice(-1)), notes)
     return table
 
 

@@ -74,8 +74,20 @@ def labels_of(column: Column, reading: str | None, notes: list[str]) -> np.ndarr
     return np.array(names)[merged.values]
 
 
+def spelling_key(word: str, shortest: int) -> str | None:
+    """The same for words that differ only in case, spacing or a final period; None if short."""
+    key = " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+    return (key.removesuffix(".") or key) if len(key) >= shortest else None
+
+
+def fitted_spelling(word: str, known: list[str], shortest: int) -> str:
+    """The known word that this one is a spelling of, or else itself."""
+    key = None if word in known else spelling_key(word, shortest)
+    return next((one for one in known if key and spelling_key(one, shortest) == key), word)
+
+
 def merge_spellings(column: Column, notes: list[str], shortest: int = SHORTEST_WORD) -> Column:
-    """Give words that differ only in case, spacing or a final period their commonest spelling."""
+    """Give words with the same key their commonest spelling."""
     if column.categories is None:
         return column
     names = column.categories
@@ -83,9 +95,8 @@ def merge_spellings(column: Column, notes: list[str], shortest: int = SHORTEST_W
     commonest: dict[str, int] = {}
     merged = np.append(np.arange(len(names), dtype=np.int32), np.int32(-1))
     for code in np.argsort(-counts, kind="stable"):
-        key = " ".join(unicodedata.normalize("NFKC", names[code]).casefold().split())
-        if len(key) >= shortest:
-            merged[code] = commonest.setdefault(key.removesuffix(".") or key, code)
+        if (key := spelling_key(names[code], shortest)) is not None:
+            merged[code] = commonest.setdefault(key, code)
     changes = [f"{names[a]!r} as {names[b]!r}" for a, b in enumerate(merged[:-1]) if a != b]
     if not changes:
         return column

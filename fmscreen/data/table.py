@@ -73,6 +73,17 @@ class Table:
         """The rows given by indices, a mask or a slice."""
         return Table(tuple(column.take(rows) for column in self.columns), self.left_out)
 
+    def numbers(self) -> Floats:
+        """Rows by columns, for a map that was screened without preprocessing."""
+        for column in self.columns:
+            column.check()
+            if column.categories is not None or column.missing.any():
+                raise InputError(
+                    f"The column {column.name!r} has text or gaps, but the rows were screened "
+                    "without preprocessing. Give it a number in every row."
+                )
+        return np.column_stack([column.values for column in self.columns])
+
 
 def position_names(count: int) -> list[str]:
     """Names for columns that have none."""

@@ -15,9 +15,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import InputError
+from fmscreen._base.plain import Json
 from fmscreen._base.specs import require
 from fmscreen.api.calls import screen
 from fmscreen.data.convert import TableLike
+from fmscreen.data.table import Table, clean_names, position_names
 from fmscreen.estimators.saving import Saveable
 from fmscreen.maps.base import FeatureMap
 from fmscreen.options import Settings
@@ -66,6 +68,12 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
         return tags
 
     @property
+    def column_names_(self) -> list[str]:
+        """Those of the table that was fitted, or "column 0" and so on if it had none."""
+        check_is_fitted(self)
+        return clean_names(getattr(self, "feature_names_in_", position_names(self.n_features_in_)))
+
+    @property
     def _preprocesses(self) -> bool:
         if self.prepare is not None:
             return True
@@ -98,8 +106,7 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
     ) -> Floats:
         """Choose the map and its kernel. Returns the rows as that map takes them."""
         self._require_parameters()
-        options = {field.name: getattr(self, field.name) for field in _OPTIONS}
-        policy = self.if_none_kept
+        options, policy = self._screening_options(), self.if_none_kept
         require(policy in ("warn", "raise"), "if_none_kept", policy, "'warn' or 'raise'")
         options |= {
             "preprocess": self._preprocesses,
@@ -124,11 +131,20 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
                 f"{failed[0].name!r}: {failed[0].error}",
                 stacklevel=3,
             )
-        self._choose(ranking, best, best.feature_map)
-        rows = ranking.prepare(best.name, X)
-        self.gamma_ = best.confirmation.gamma if best.confirmation else None
-        if self.kernel == "projected" and not best.confirmation:
-            self.gamma_ = usual_gamma(best.feature_map, rows)
+        self.ranking_ = ranking
+        return self._adopt(best, X)
+
+    def _screening_options(self) -> Json:
+        return {field.name: getattr(self, field.name) for field in _OPTIONS}
+
+    def _adopt(self, result: Result, X: TableLike) -> Floats:
+        """Make this the chosen map. Returns the rows as it takes them."""
+        assert result.feature_map is not None
+        self._choose(self.ranking_, result, result.feature_map)
+        rows = self.ranking_.prepare(result.name, X)
+        self.gamma_ = result.confirmation.gamma if result.confirmation else None
+        if self.kernel == "projected" and not result.confirmation:
+            self.gamma_ = usual_gamma(result.feature_map, rows)
         return rows
 
     def _kernel(self, X: Floats, Y: Floats) -> Floats:
@@ -150,7 +166,8 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
     def _rows(self, X: TableLike) -> Floats:
         """New rows, as the chosen map takes them."""
         check_is_fitted(self)
-        return self.ranking_.prepare(self.result_.name, self._checked(X, reset=False))
+        checked = X if isinstance(X, Table) else self._checked(X, reset=False)
+        return self.ranking_.prepare(self.result_.name, checked)
 
 
 def _folds_of(cv: Any, X: TableLike, y: np.ndarray, groups: ArrayLike | None) -> Any:

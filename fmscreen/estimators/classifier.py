@@ -1,34 +1,25 @@
 """A classifier that screens, trains the best survivors, and predicts with the winner."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
-from fmscreen._base import threads
 from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import InputError, TooLargeError
 from fmscreen._base.public import public
 from fmscreen.data.convert import TableLike
-from fmscreen.data.labels import as_weights
-from fmscreen.data.units import units_of
 from fmscreen.estimators import calibration
-from fmscreen.estimators.base import ScreeningEstimator
-from fmscreen.options import FINALISTS
+from fmscreen.estimators.training import TrainingEstimator
 from fmscreen.validation import qsvm
-from fmscreen.validation.tuning import Problem, balance
-
-BLOCK_VALUES = 1 << 22  # of a kernel, made at once
 
 
 @public()
 @dataclass(repr=False, eq=False)
-class ScreenedSVC(ClassifierMixin, ScreeningEstimator):
+class ScreenedSVC(TrainingEstimator):
     """Screens `maps`, cross-validates a QSVM for `confirm` finalists, and refits the pick.
 
     `class_weight` is as for SVC, and weighs the screening too. The other parameters are those of
@@ -37,9 +28,6 @@ class ScreenedSVC(ClassifierMixin, ScreeningEstimator):
     `feature_map_`, `gamma_`, `svc_` and `classes_`.
     """
 
-    _: KW_ONLY
-    confirm: int | None = FINALISTS
-    class_weight: Mapping[Any, float] | str | None = None
     _essential = "svc_"
 
     def fit(
@@ -55,33 +43,8 @@ class ScreenedSVC(ClassifierMixin, ScreeningEstimator):
                 f"The kernel of {len(y):,} rows takes {8 * len(y) ** 2 / 2**30:.3g} GiB, which is "
                 "over `memory`. Fit on a sample, or use FeatureMapScreen and a linear classifier."
             )
-        weights = np.ones(len(y)) if sample_weight is None else as_weights(sample_weight, len(y))
-        if self.class_weight is not None:
-            sample_weight = weights = weights * _class_weights(self.class_weight, y, weights)
-        rows, used = self._screen(X, y, sample_weight, groups), weights > 0
-        self._training_rows, y, weights = rows[used], y[used], weights[used]
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        training, confirmed = self.ranking_.training, self.result_.confirmation
-        if (training and training.scorer.balanced) or (confirmed and confirmed.rebalanced):
-            weights = balance(weights, codes)
-        kernel = np.empty((len(y), len(y)))
-        for span in self._spans(len(y)):
-            kernel[span] = self._kernel(self._training_rows[span], self._training_rows)
-        own, options = (
-            None if groups is None else np.asarray(groups).ravel()[used],
-            self.ranking_.options,
-        )
-        units = units_of(self._training_rows, codes, own, self.copies == "once")
-        cv = options.cv if isinstance(options.cv, int) else np.array(options.cv)[used]
-        problem = Problem(codes, weights, units, options.random_state, cv=cv)
-
-        def train(_: None) -> None:
-            C = (confirmed or qsvm.tune(kernel, problem, options.C).tuning).C
-            self.svc_ = qsvm.fit(kernel, codes, C, weights)
-            self._slope = calibration.fit_slope(kernel, problem, C)
-
-        with qsvm.bounded_fits():
-            threads.for_each(lambda: train, [None], 1, deaf=True)
+        lesson, rows = self._screened(X, y, sample_weight, groups)
+        self.svc_, self._training_rows, self._slope = self._train(lesson, rows)
         return self
 
     def predict_proba(self, X: TableLike) -> Floats:
@@ -99,29 +62,4 @@ class ScreenedSVC(ClassifierMixin, ScreeningEstimator):
         return self._apply(lambda kernel: self.svc_.decision_function(kernel), X)
 
     def _apply(self, function: Callable[[Floats], np.ndarray], X: TableLike) -> np.ndarray:
-        """`function` of the kernel. Only the support vectors' columns are read, or computed."""
-        rows, outputs = self._rows(X), []
-        support = self.svc_.support_
-        for span in self._spans(len(rows)):
-            kernel = np.zeros((len(rows[span]), len(self._training_rows)))
-            kernel[:, support] = self._kernel(rows[span], self._training_rows[support])
-            outputs.append(function(kernel))
-        return np.concatenate(outputs)
-
-    def _spans(self, n_rows: int) -> list[slice]:
-        step = max(256, BLOCK_VALUES // len(self._training_rows))
-        return [slice(first, first + step) for first in range(0, n_rows, step)]
-
-
-def _class_weights(
-    class_weight: Mapping[Any, float] | str, y: np.ndarray, weights: Floats
-) -> Floats:
-    """Each row's factor. "balanced" evens out the classes' total weights."""
-    classes, codes = np.unique(y, return_inverse=True)
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(codes, weights)
-        return (weights.sum() / len(classes) / np.where(totals > 0, totals, np.inf))[codes]
-    try:
-        return compute_class_weight(class_weight, classes=classes, y=y)[codes]
-    except (TypeError, ValueError) as error:
-        raise InputError(f"class_weight must be 'balanced' or a dict by class. {error}") from None
+        return self._on_kernel(function, self._rows(X), self.svc_, self._training_rows)

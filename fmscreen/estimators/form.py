@@ -10,6 +10,7 @@ from fmscreen._base.errors import InputError
 from fmscreen._base.plain import Json
 from fmscreen.circuits.saved import SavedCircuit
 from fmscreen.data.labels import Label
+from fmscreen.models.observables import PauliModel
 
 FORMAT = 1
 _SVC_PARAMETERS = ("C", "kernel", "random_state", "decision_function_shape", "break_ties")
@@ -83,6 +84,8 @@ class SavedFit:
     svc: SavedSVC | None = None
     gamma: float | None = None  # of a projected kernel
     slope: float | None = None  # from decisions to probabilities
+    model: PauliModel | None = None
+    agreement: float | None = None  # of that model with its QSVM
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from fmscreen.run.candidates import feature_map, is_file
 from fmscreen.run.cluster import address_of
 
 _FITTED = {"result_", "n_features_in_", "feature_names_in_", "_training_rows", "axes_"}
-_FITTED |= {"classes_", "svc_", "gamma_", "_slope"}
+_FITTED |= {"classes_", "svc_", "gamma_", "_slope", "model_", "agreement_"}
 
 
 class Unsaved:
@@ -84,10 +84,12 @@ class Saveable:
                 raise damaged(f"it lacks what its {cls._essential} is made from")
         return self
 
-    def _require_parameters(self) -> None:
-        if unsaved := [key for key, value in vars(self).items() if isinstance(value, Unsaved)]:
+    def _require_parameters(self, *names: str) -> None:
+        """These, or every one."""
+        own = vars(self)
+        if unsaved := [key for key in names or own if isinstance(own.get(key), Unsaved)]:
             raise InputError(
-                f"The file could not hold {' or '.join(unsaved)}. To fit again, first call "
+                f"The file could not hold {' or '.join(unsaved)}. First call "
                 f"set_params({unsaved[0]}=...)."
             )
 
@@ -120,10 +122,12 @@ class Saveable:
             None if names is None else names.tolist(),
             own.get("_training_rows"),
             own.get("axes_"),
-            SavedLabels.of(own["classes_"]) if "svc_" in own else None,
+            SavedLabels.of(own["classes_"]) if "classes_" in own else None,
             SavedSVC.of(own["svc_"]) if "svc_" in own else None,
             own.get("gamma_"),
             own.get("_slope"),
+            own.get("model_"),
+            own.get("agreement_"),
         )
         return SavedEstimator(FORMAT, kind, fit)
 
@@ -139,6 +143,9 @@ class Saveable:
             own["feature_names_in_"] = np.array(fit.feature_names_in, object)
         if fit.axes is not None:
             own["axes_"] = fit.axes
+        if fit.model and fit.classes and fit.model.n_classes == len(fit.classes.values):
+            own.update(classes_=fit.classes.rebuild(), _slope=fit.slope)
+            own.update(model_=fit.model, agreement_=fit.agreement)
         if fit.svc and fit.classes and rows is not None:
             own.update(
                 classes_=fit.classes.rebuild(), svc_=fit.svc.rebuild(len(rows)), _slope=fit.slope

@@ -7,7 +7,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import FrozenInstanceError, dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -115,6 +115,10 @@ class PauliSpace(AxisSpace):
         for _ in range(self.n_qubits):
             weights = np.concatenate([weights, *[weights + 1] * 3])
         return weights
+
+    def agree(self, axes: Any, other: int) -> Any:
+        """Whether an axis, or each of an array, has the same Pauli as `other` wherever both act."""
+        return (axes ^ other) & (self._support(axes) & self._support(other)) * 3 == 0
 
     def _support(self, axis: int) -> int:
         return (axis | axis >> 1) & self._low_bits

@@ -12,7 +12,7 @@ from fmscreen._base.errors import InputError
 from fmscreen._base.files import write_whole
 from fmscreen._base.plain import Json, from_plain, require_format, to_plain
 from fmscreen._base.public import public
-from fmscreen.data import Preprocessor
+from fmscreen.data import Preprocessor, Table
 from fmscreen.data.convert import TableLike
 from fmscreen.host.host import default_host
 from fmscreen.options import SavedOptions
@@ -133,7 +133,7 @@ class Ranking(Sequence[Result]):
     def prepare(self, name: str, X: TableLike) -> Floats:
         """Rows of the original columns, as the map of this name takes them."""
         if not self.options.preprocess:
-            return as_rows(X)
+            return as_rows(X.numbers() if isinstance(X, Table) else X)
         if (preprocessor := self.preprocessor(name)) is None:
             raise InputError(f"No candidate {name!r} was scored, so it has no preprocessing.")
         return read_only(preprocessor.transform(X))

@@ -11,7 +11,7 @@ from fmscreen._base.errors import TooLargeError
 from fmscreen.maps.axes import PauliSpace
 from fmscreen.shots.device import Run
 from fmscreen.shots.dispatch import Dispatcher
-from fmscreen.shots.grouping import group_axes
+from fmscreen.shots.grouping import Setting, group_axes
 from fmscreen.shots.measured import MeasuredSource, ShotOptions
 
 JOB_CIRCUITS = 1000  # a failure costs one job, so jobs stay modest where the device sets no limit
@@ -45,7 +45,26 @@ class DeviceShots(MeasuredSource):
 
     def measure(self, axes: Sequence[int]) -> Indices:
         odd = np.zeros((len(axes), self.n_rows), np.intp)
-        settings = group_axes(self.space, axes)
+        for run, members, parities in self._parities(axes, group_axes(self.space, axes)):
+            odd[members, run.row] += parities.sum(axis=0)
+        return odd
+
+    def moments(
+        self, axes: Sequence[int], settings: Sequence[Setting], coefficients: Floats
+    ) -> tuple[Floats, Floats]:
+        """From each shot's own sum, since the terms of one setting vary together."""
+        places = {one.bases: place for place, one in enumerate(settings)}
+        means, squares = np.zeros((2, len(settings), len(coefficients), self.n_rows))
+        for (row, bases), members, parities in self._parities(axes, settings):
+            sums, place = (1 - 2 * parities) @ coefficients[:, members].T, places[bases]
+            means[place, :, row] += sums.sum(axis=0) / self.shots
+            squares[place, :, row] += np.square(sums).sum(axis=0) / self.shots
+        return means.sum(axis=0), (squares - means**2).clip(0).sum(axis=0)
+
+    def _parities(
+        self, axes: Sequence[int], settings: Sequence[Setting]
+    ) -> Iterator[tuple[Run, list[int], np.ndarray]]:
+        """A run, its setting's members, and some (shots, members) bits: 1 for the eigenvalue -1."""
         supports = {}
         for bases, members in settings:
             support = np.zeros((self.space.n_qubits, len(members)), np.float32)
@@ -66,8 +85,7 @@ class DeviceShots(MeasuredSource):
                 step = max(1, JOB_SHOTS // len(members))
                 for first in range(0, len(bits), step):
                     ones = (bits[first : first + step] @ support).astype(np.int32)
-                    odd[members, run.row] += (ones & 1).sum(axis=0)
-        return odd
+                    yield run, members, ones & 1
 
     def _collect(self, runs: list[Run], portion: int) -> Iterator[tuple[Run, np.ndarray]]:
         """Exactly `shots` outcomes of each run, in pieces. Missing shots are asked for again."""

@@ -13,6 +13,7 @@ from fmscreen._base.errors import InputError, PluginError, TooLargeError
 from fmscreen.maps.axes import PauliSpace
 from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.maps.sources import Source
+from fmscreen.shots.grouping import Setting
 
 DEFAULT_BUDGET = 300  # axes for `auto`: every one of weight 1 or 2 on 8 qubits, and some more
 BYTES_PER_AXIS = 120  # its entry in the index of measured axes
@@ -52,6 +53,22 @@ class MeasuredSource(Source):
     @abstractmethod
     def measure(self, axes: Sequence[int]) -> Indices:
         """An (axes, rows) array: how many of `shots` fresh shots gave the eigenvalue -1."""
+
+    @abstractmethod
+    def moments(
+        self, axes: Sequence[int], settings: Sequence[Setting], coefficients: Floats
+    ) -> tuple[Floats, Floats]:
+        """For each row of (sums, axes) coefficients, the (sums, rows) mean and variance of one
+        fresh shot in every setting. A setting adds up the terms of its members."""
+
+    def measure_sums(
+        self, axes: Sequence[int], settings: Sequence[Setting], coefficients: Floats
+    ) -> tuple[Floats, Floats]:
+        """Those means, and their own variances. They are no part of any certificate."""
+        means, variances = self.moments(axes, settings, coefficients)
+        # As if one more shot had been far off: a few shots that agree must not look certain.
+        unseen = sum(np.abs(coefficients[:, one.members]).sum(axis=1) ** 2 for one in settings)
+        return means, (variances + np.reshape(unseen, (-1, 1)) / self.shots) / self.shots
 
     def reserve(self, n_axes: int) -> None:
         kind = np.min_scalar_type(self.shots)
@@ -119,6 +136,15 @@ class SimulatedShots(MeasuredSource):
 
     def list_seconds(self, n_axes: int) -> float:
         return self._exact.list_seconds(n_axes) + 10 * super().list_seconds(n_axes)
+
+    def moments(
+        self, axes: Sequence[int], settings: Sequence[Setting], coefficients: Floats
+    ) -> tuple[Floats, Floats]:
+        self._exact.reserve(len(axes))
+        places = [place for one in settings for place in one.members]
+        values = 1 - self.measure([axes[place] for place in places]) * 2.0 / self.shots
+        own = coefficients[:, places]
+        return own @ values, own**2 @ (1 - values**2)
 
     def measure(self, axes: Sequence[int]) -> Indices:
         threads.checkpoint()

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -21,7 +20,8 @@ from fmscreen.maps.base import FeatureMap
 from fmscreen.options import RankingOptions, Settings
 from fmscreen.results.ranking import Ranking, parse_json
 from fmscreen.results.records import Result
-from fmscreen.run.candidates import candidates_of, feature_map, is_file
+from fmscreen.run.candidates import candidates_of, is_file
+from fmscreen.run.rebuilding import map_of
 from fmscreen.run.split_data import SplitData
 from fmscreen.search.scoring import CheckedScorer, Scorer
 from fmscreen.validation.differences import same_labels
@@ -194,7 +194,7 @@ def _check(
         problems += failure_problems(result)
         return CandidateCheck(result.name, "failed" if problems else "no claim", problems), None
     try:
-        fmap = given.get(result.name) or _rebuild(result, given, retraining.host)
+        fmap = map_of(result, given, retraining.host)
     except (InputError, PluginError) as error:
         causes = [*problems, str(error)]
         return CandidateCheck(result.name, "failed" if problems else "unverified", causes), None
@@ -207,22 +207,6 @@ def _check(
     except Exception as error:
         problems.append(f"It cannot be counted again: {describe(error)}")
     return CandidateCheck(result.name, "failed" if problems else "verified", problems), fmap
-
-
-def _rebuild(result: Result, given: dict[str, FeatureMap], host: Host) -> FeatureMap:
-    if result.spec is None:
-        raise InputError("It came from a Python object. Pass that map again, under the same name.")
-    if not is_file(result.spec):
-        return feature_map(result.spec, host)
-    # The user may name the same file from another folder.
-    same = [fmap for name, fmap in given.items() if Path(name).name == Path(result.name).name]
-    same = same or [fmap for fmap in given.values() if fmap.spec == result.spec == fmap.name]
-    if len(same) != 1:
-        raise InputError(
-            f"It came from {result.spec!r}, and a file that a result names is never opened. If you "
-            "trust that file, pass it again as a map (--map on the command line)."
-        )
-    return same[0]
 
 
 def _preprocessing_problems(

@@ -1,8 +1,16 @@
 """Amplitude embedding: the row itself, padded and normalised, as the state."""
 
+import inspect
+
 import numpy as np
 
 from fmscreen import Batch, Circuit, CircuitMap, Floats, InputError, require
+
+_ONE_ROW = """def amplitudes(x):
+    if not np.any(x):
+        raise ValueError("A row of zeros cannot be normalised.")
+    return embedded(np.array([x], float))[0]
+"""
 
 
 class Amplitude(CircuitMap):
@@ -19,16 +27,24 @@ class Amplitude(CircuitMap):
         return None
 
     def lower(self, X: Floats) -> list[Batch]:
-        n_qubits = max(1, (X.shape[1] - 1).bit_length())
-        largest = np.abs(X).max(axis=1, keepdims=True)
-        if not largest.all():
+        if not (filled := X.any(axis=1)).all():
             raise InputError(
-                f"Row {largest.argmin()} is all zeros, which amplitude embedding cannot "
+                f"Row {filled.argmin()} is all zeros, which amplitude embedding cannot "
                 "normalise. Drop it, or add a constant feature."
             )
-        padded = np.zeros((len(X), 1 << n_qubits), complex)
-        padded[:, : X.shape[1]] = X / largest * np.sign(self.scale)
-        padded /= np.linalg.norm(padded, axis=1, keepdims=True)
-        # PennyLane's wire 0 is the highest bit of a feature's index, and qubit 0 is our lowest.
-        wires = padded.reshape(len(X), *[2] * n_qubits).transpose(0, *range(n_qubits, 0, -1))
-        return [Batch(Circuit(n_qubits), X, initial=wires.reshape(len(X), -1))]
+        states = embedded(X * np.sign(self.scale))
+        return [Batch(Circuit(states.shape[1].bit_length() - 1), X, initial=states)]
+
+    def amplitudes_script(self) -> str:
+        return f"import numpy as np\n\n{inspect.getsource(embedded)}\n\n{_ONE_ROW}"
+
+
+def embedded(rows: np.ndarray) -> np.ndarray:
+    """Each row as a state. Qubit 0 is the highest bit of a feature's index, as in PennyLane, and
+    the lowest bit of the state's."""
+    n_qubits = max(1, (rows.shape[1] - 1).bit_length())
+    padded = np.zeros((len(rows), 1 << n_qubits), complex)
+    padded[:, : rows.shape[1]] = rows / np.abs(rows).max(axis=1, keepdims=True)
+    padded /= np.linalg.norm(padded, axis=1, keepdims=True)
+    wires = padded.reshape(len(rows), *[2] * n_qubits).transpose(0, *range(n_qubits, 0, -1))
+    return wires.reshape(len(rows), -1)

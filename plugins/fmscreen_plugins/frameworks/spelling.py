@@ -7,6 +7,8 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from fmscreen import Angle, Circuit
 from fmscreen.circuits import Gate, Phase, Rotation, Unitary
 
@@ -61,3 +63,8 @@ def _split(gate: Rotation) -> list[Gate]:
 def scalar_names(count: int) -> list[str]:
     """x0, x1, ..., padded with zeros so that they sort alike by name and by number."""
     return [f"x{column:0{len(str(count - 1))}}" for column in range(count)]
+
+
+def source_of(value: object) -> str:
+    """An angle, a number or a matrix as Python, with NumPy as np."""
+    return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)

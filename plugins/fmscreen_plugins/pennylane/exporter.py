@@ -1,13 +1,15 @@
 """Gate lists as PennyLane quantum functions, and as their source code."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pennylane as qml
 
 import fmscreen
 from fmscreen.circuits import Phase, Rotation
+from fmscreen_plugins.frameworks.spelling import source_of
+from fmscreen_plugins.pennylane import standalone
 
 _NAMED = {"h": "Hadamard", "x": "PauliX", "z": "PauliZ", "swap": "SWAP"}
 _CONTROLLED = {"x": "CNOT", "z": "CZ"}
@@ -42,9 +44,16 @@ class PennyLaneExporter(fmscreen.Exporter):
         lines = ["import numpy as np", "import pennylane as qml", "", "", "def feature_map(x):"]
         lines.append(f'    """One row of {n_features} features on {circuit.n_qubits} wires."""')
         for name, arguments, wires, controls in _calls(circuit):
-            call = f"qml.{name}({', '.join([*map(_source, arguments), f'wires={wires}'])})"
+            call = f"qml.{name}({', '.join([*map(source_of, arguments), f'wires={wires}'])})"
             lines.append(f"    qml.ctrl({call}, {controls})" if controls else f"    {call}")
         return "\n".join(lines) + "\n"
+
+    def amplitudes_script(self, n_qubits: int, n_features: int) -> str:
+        loading = f"qml.StatePrep(amplitudes(x), wires={[*range(n_qubits)][::-1]})"
+        return f"import pennylane as qml\n\ndef feature_map(x):\n    {loading}\n"
+
+    def running_script(self) -> str:
+        return inspect.getsource(standalone)
 
 
 def _calls(circuit: fmscreen.Circuit, keep_idle: bool = True) -> Iterator[Call]:
@@ -79,7 +88,3 @@ def _operations(calls: list[Call], x: Any) -> list[qml.operation.Operator]:
         made = getattr(qml, name)(*values, wires=wires)
         operations.append(qml.ctrl(made, controls) if controls else made)
     return operations
-
-
-def _source(value: object) -> str:
-    return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)

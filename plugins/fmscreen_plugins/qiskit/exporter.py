@@ -1,6 +1,6 @@
 """Gate lists as Qiskit circuits, QPY and OpenQASM 3."""
 
-import copy
+import inspect
 import io
 import operator
 from collections.abc import Callable, Sequence
@@ -8,21 +8,27 @@ from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit, qasm3, qpy
-from qiskit.circuit import Gate, Parameter, ParameterExpression, ParameterVector, library
+from qiskit.circuit import Parameter, ParameterVector, library
 
 import fmscreen
 from fmscreen.circuits import Phase, Rotation
-from fmscreen_plugins.frameworks.spelling import plain_gates, scalar_names
+from fmscreen_plugins.frameworks.spelling import plain_gates, scalar_names, source_of
+from fmscreen_plugins.qiskit import row_gate, standalone
 
-_ROTATIONS = {"X": library.RXGate, "Y": library.RYGate, "Z": library.RZGate}
-_NAMED = {"h": library.HGate, "x": library.XGate, "z": library.ZGate, "swap": library.SwapGate}
-_METHODS = ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "sign")
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: operator.methodcaller(name) for name in _METHODS},
+Functions = dict[str, Callable[..., Any]]
+
+# Qiskit's expressions take NumPy's other functions, or none like them.
+_PRINTED: Functions = {
     "sqrt": lambda a: a**0.5,
     "square": lambda a: a * a,
-    "tanh": lambda a: 1 - 2 / ((2 * a).exp() + 1),
+    "tanh": lambda a: 1 - 2 / (np.exp(2 * a) + 1),
 }
+_FUNCTIONS = _PRINTED | {"sign": operator.methodcaller("sign")}
+_IMPORTS = """import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import ParameterVector
+from qiskit.circuit import library
+"""
 
 
 class QiskitExporter(fmscreen.Exporter):
@@ -52,10 +58,7 @@ class QiskitExporter(fmscreen.Exporter):
 
     def by_row(self, fmap: fmscreen.CircuitMap, n_features: int) -> QuantumCircuit:
         n_qubits = fmap.lower(np.ones((1, n_features)))[0].circuit.n_qubits
-        gate = RowGate(super().by_row(fmap, n_features), n_qubits, ParameterVector("x", n_features))
-        native = QuantumCircuit(n_qubits, name="feature_map")
-        native.append(gate, native.qubits)
-        return native
+        return row_gate.by_parameters(super().by_row(fmap, n_features), n_qubits, n_features)
 
     def dump(self, circuit: fmscreen.Circuit, n_features: int, suffix: str) -> bytes:
         if suffix == ".qasm":  # OpenQASM has no vectors of inputs
@@ -65,34 +68,32 @@ class QiskitExporter(fmscreen.Exporter):
         qpy.dump(self.convert(circuit, n_features), buffer)
         return buffer.getvalue()
 
+    def script(self, circuit: fmscreen.Circuit, n_features: int) -> str:
+        x = fmscreen.Angle.inputs(n_features)
+        try:
+            _symbolic(circuit, [*ParameterVector("x", n_features)], _PRINTED)
+        except fmscreen.InputError:
+            lines = [*map(_line, plain_gates(circuit, x, {}))]
+            return _row_script(lines, circuit.n_qubits, n_features)
+        lines = [*map(_line, plain_gates(circuit, x, _PRINTED))]
+        text = "".join(lines)
+        for unused in (one for one in x if repr(one) not in text):  # as in `_symbolic`
+            lines += [f"qc.rz({unused}, 0)", f"qc.rz(-{unused}, 0)"]
+        made = f'feature_map = circuit(ParameterVector("x", {n_features}))\n'
+        return f"{_IMPORTS}{_function(lines, circuit.n_qubits)}\n\n{made}"
 
-class RowGate(Gate):
-    """A gate whose definition is made from its parameters, once they are numbers."""
+    def amplitudes_script(self, n_qubits: int, n_features: int) -> str:
+        return _row_script(["qc.prepare_state(amplitudes(x))"], n_qubits, n_features)
 
-    def __init__(self, build: Callable[..., QuantumCircuit], n_qubits: int, row: Any) -> None:
-        super().__init__("row_gate", n_qubits, list(row))
-        self._build, self._inverted = build, False
-
-    @property
-    def definition(self) -> QuantumCircuit | None:
-        if any(isinstance(a, ParameterExpression) and a.parameters for a in self.params):
-            return None
-        made = self._build([float(value) for value in self.params])
-        return made.inverse() if self._inverted else made
-
-    @definition.setter
-    def definition(self, _: QuantumCircuit | None) -> None:
-        """Qiskit resets it when it binds; it is always made afresh."""
-
-    def inverse(self, annotated: bool = False) -> "RowGate":
-        other = copy.copy(self)
-        other.params, other._inverted = list(self.params), not self._inverted
-        return other
+    def running_script(self) -> str:
+        return inspect.getsource(standalone)
 
 
-def _symbolic(circuit: fmscreen.Circuit, inputs: list[Parameter]) -> QuantumCircuit:
+def _symbolic(
+    circuit: fmscreen.Circuit, inputs: list[Parameter], functions: Functions = _FUNCTIONS
+) -> QuantumCircuit:
     try:
-        gates = list(plain_gates(circuit, inputs, _FUNCTIONS))
+        gates = list(plain_gates(circuit, inputs, functions))
     except (AttributeError, TypeError, RuntimeError) as error:
         raise fmscreen.InputError(f"Qiskit's parameters cannot hold an angle: {error}") from None
     native = _append(QuantumCircuit(circuit.n_qubits, name="feature_map"), gates)
@@ -102,22 +103,50 @@ def _symbolic(circuit: fmscreen.Circuit, inputs: list[Parameter]) -> QuantumCirc
     return native
 
 
+def _parts(gate: Any) -> tuple[str, list[Any], tuple[int, ...], tuple[int, ...]]:
+    """A gate's class in Qiskit's library, its arguments, its qubits and its controls."""
+    if isinstance(gate, Phase):
+        return "PhaseGate", [gate.angle], gate.qubits[-1:], gate.qubits[:-1]
+    if isinstance(gate, Rotation):
+        return f"R{gate.paulis}Gate", [gate.angle], gate.qubits, gate.controls
+    if gate.name:
+        return f"{gate.name.title()}Gate", [], gate.qubits, gate.controls
+    return "UnitaryGate", [gate.matrix], gate.qubits, gate.controls
+
+
 def _append(native: QuantumCircuit, gates: Any) -> QuantumCircuit:
     for gate in gates:
-        if isinstance(gate, Phase):
-            made, qubits, controls = (
-                library.PhaseGate(gate.angle),
-                gate.qubits[-1:],
-                gate.qubits[:-1],
-            )
-        else:
-            qubits, controls = gate.qubits, gate.controls
-            if isinstance(gate, Rotation):
-                made = _ROTATIONS[gate.paulis](gate.angle)
-            else:
-                made = _NAMED[gate.name]() if gate.name else library.UnitaryGate(gate.matrix)
+        name, arguments, qubits, controls = _parts(gate)
+        made = getattr(library, name)(*arguments)
         if controls:
-            symbolic = isinstance(gate, Rotation) and len(controls) > 1
-            made = made.control(len(controls), annotated=symbolic)
+            made = made.control(len(controls), annotated=_stays_annotated(gate))
         native.append(made, [*controls, *qubits], copy=False)
     return native
+
+
+def _stays_annotated(gate: Any) -> bool:
+    """Qiskit cannot take such a gate apart while its angle is a parameter."""
+    return isinstance(gate, Rotation) and len(gate.controls) > 1
+
+
+def _line(gate: Any) -> str:
+    name, arguments, qubits, controls = _parts(gate)
+    values, places = [*map(source_of, arguments)], [*controls, *qubits]
+    if name != "UnitaryGate" and len(controls) < 2:
+        method = "c" * len(controls) + name.removesuffix("Gate").lower().replace("phase", "p")
+        return f"qc.{method}({', '.join([*values, *map(str, places)])})"
+    made = f"library.{name}({', '.join(values)})"
+    made += f".control({len(controls)}, annotated={_stays_annotated(gate)})" * bool(controls)
+    return f"qc.append({made}, {places})"
+
+
+def _function(lines: list[str], n_qubits: int) -> str:
+    body = [f'qc = QuantumCircuit({n_qubits}, name="feature_map")', *lines, "return qc"]
+    return "def circuit(x):\n" + "".join(f"    {line}\n" for line in body)
+
+
+def _row_script(lines: list[str], n_qubits: int, n_features: int) -> str:
+    """For a circuit that takes only numbers."""
+    made = f"feature_map = by_parameters(circuit, {n_qubits}, {n_features})\n"
+    head, _, body = inspect.getsource(row_gate).partition("\n\n\n")
+    return f"{head}\n{_IMPORTS}{_function(lines, n_qubits)}\n\n{body}\n\n{made}"

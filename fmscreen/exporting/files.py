@@ -1,10 +1,7 @@
-"""Maps as another framework's own objects and files."""
+"""A map in the format that a file's suffix names."""
 
 import json
-import pprint
-import sys
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 
@@ -13,16 +10,9 @@ from fmscreen._base.files import write_whole
 from fmscreen.circuits.exporter import Exporter
 from fmscreen.circuits.maps import CircuitMap, host_of
 from fmscreen.data import Preprocessor
+from fmscreen.exporting.scripts import Classifier, script_of
 from fmscreen.host.host import Host, Plugins
 from fmscreen.run.candidates import feature_map
-
-_PREPROCESS = """
-
-# preprocess(table) turns rows of the original columns into the rows that feature_map takes.
-preprocess = Preprocessor.from_dict(
-{}
-).transform
-"""
 
 
 def export_file(
@@ -34,16 +24,18 @@ def export_file(
     host: Host | None = None,
     *,
     plugins: Plugins = (),
+    classifier: Classifier | None = None,
 ) -> list[Path]:
     """Write a map in the format that the suffix of `path` names. Returns the files written.
 
-    A .py file defines `feature_map` and `preprocess`. Beside a circuit file, the preprocessing
-    goes in NAME.preprocessing.json, for `Preprocessor.from_dict`.
+    A .py file defines `feature_map`, `preprocess` and, with a classifier, `predict`. Beside a
+    circuit file, the preprocessing goes in NAME.preprocessing.json, for `Preprocessor.from_dict`.
     """
     if path is None:
         raise InputError("Say where to write the map, with path=...")
     path, host = Path(path), host_of(fmap, plugins, host)
-    contents = {path: export_bytes(fmap, framework, n_features, preprocessor, path.suffix, host)}
+    content = export_bytes(fmap, framework, n_features, preprocessor, path.suffix, host, classifier)
+    contents = {path: content}
     if preprocessor and path.suffix.lower() != ".py":
         saved = json.dumps(preprocessor.to_dict()).encode()
         contents[path.with_suffix(".preprocessing.json")] = saved
@@ -59,8 +51,9 @@ def export_bytes(
     preprocessor: Preprocessor | None = None,
     suffix: str = ".py",
     host: Host | None = None,
+    classifier: Classifier | None = None,
 ) -> bytes:
-    """The content of such a file. Only a .py file holds the preprocessing."""
+    """The content of such a file. Only a .py file holds the preprocessing and the classifier."""
     host, suffix = host_of(fmap, (), host), suffix.lower()
     exporter: Exporter = host.create("exporter", framework)
     fmap = feature_map(fmap, host)
@@ -75,40 +68,11 @@ def export_bytes(
     if suffix not in (*exporter.suffixes, ".py"):
         formats = ", ".join((*exporter.suffixes, ".py"))
         raise InputError(f"For {framework}, the file's name must end in one of: {formats}.")
-    circuit = fmap.circuit(width)
     if suffix != ".py":
-        if circuit is None:
+        if (circuit := fmap.circuit(width)) is None:
             raise InputError(
                 f"The gates of {fmap.name!r} vary with the row, which a {suffix} file cannot "
                 "hold. Write a .py file."
             )
         return exporter.dump(circuit, width, suffix)
-    source = circuit and exporter.script(circuit, width)
-    if not source:
-        source = _rebuilding_script(fmap, framework, width, host)
-    if preprocessor:
-        fitted = pprint.pformat(preprocessor.to_dict(), width=100, compact=True, sort_dicts=False)
-        source = f"from fmscreen.data import Preprocessor\n{source}{_PREPROCESS.format(fitted)}"
-    return source.encode()
-
-
-def _rebuilding_script(fmap: CircuitMap, framework: str, width: int, host: Host) -> str:
-    """A script that makes the map again from its spec, with any plugins that were passed."""
-    if fmap.spec is None:
-        raise InputError(f"No spec rebuilds {fmap.name!r}, so no .py file can. Use `export`.")
-    imports, plugins = ["fmscreen"], []
-    built_in = host.built_in("exporter", framework) and host.built_in("feature map", fmap.spec)
-    for plugin in () if built_in else host.given:
-        if isinstance(plugin, str | Path):
-            plugins.append(repr(str(Path(plugin).resolve())))
-        elif isinstance(plugin, ModuleType) and plugin.__spec__ and plugin.__name__ in sys.modules:
-            imports.append(plugin.__name__)
-            plugins.append(plugin.__name__)
-        else:
-            raise InputError(
-                f"A .py file cannot load the plugin {plugin!r:.60}. Pass it as a file or an "
-                "importable module, or use `export`."
-            )
-    passed = f", plugins=[{', '.join(plugins)}]" if plugins else ""
-    made = f"fmscreen.feature_map({fmap.spec!r}{passed}).export({framework!r}, {width})"
-    return "".join(f"import {name}\n" for name in imports) + f"\nfeature_map = {made}\n"
+    return script_of(fmap, exporter, framework, width, preprocessor, classifier, host).encode()

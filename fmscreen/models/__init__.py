@@ -1,0 +1,1 @@
+"""Classifiers that are sums of Pauli axes: their form, their fitting, and their predictions."""
