@@ -102,18 +102,41 @@ class StateScan:
             re, im = states[rows].real.T.copy(), states[rows].imag.T.copy()
             self.blocks.append((rows, re, im, re + im, im - re))
 
+    def transform(self, x: int) -> np.ndarray:
+        """(axes, rows) values, up to each axis's sign, for one X-mask."""
+        partner = np.arange(self.size) ^ x
+        for rows, re, im, plus, minus in self.blocks:
+            w, other = re.take(partner, axis=0), im.take(partner, axis=0)
+            w *= plus
+            other *= minus
+            w += other
+            shape = self.high, -1, w.shape[1]
+            np.matmul(self.outer, w.reshape(self.high, -1), out=other.reshape(self.high, -1))
+            np.matmul(self.inner, other.reshape(shape), out=self.values[:, rows].reshape(shape))
+        return self.values
+
     def best(self, y: np.ndarray, masks: range | None = None) -> float:
-        index, step, best = np.arange(self.size), max(BLOCK_VALUES // len(y), 1), 0
+        step, best = max(BLOCK_VALUES // len(y), 1), 0
         for x in masks or range(self.size):
-            partner = index ^ x
-            for rows, re, im, plus, minus in self.blocks:
-                w, other = re.take(partner, axis=0), im.take(partner, axis=0)
-                w *= plus
-                other *= minus
-                w += other
-                shape = self.high, -1, w.shape[1]
-                np.matmul(self.outer, w.reshape(self.high, -1), out=other.reshape(self.high, -1))
-                np.matmul(self.inner, other.reshape(shape), out=self.values[:, rows].reshape(shape))
+            self.transform(x)
             for first in range(0 if x else 1, self.size, step):  # not the constant axis
                 best = max(best, best_of_block(self.values[first : first + step], y))
         return best / len(y)
+
+
+def matching_pursuit(states: np.ndarray, y: np.ndarray, n_terms: int) -> float:
+    """The training accuracy of scikit-learn's orthogonal matching pursuit on every axis, in single
+    precision and with the best threshold."""
+    from sklearn.linear_model import orthogonal_mp
+
+    scan = StateScan(states)
+    values = np.empty((scan.size, scan.size, len(y)), np.float32)
+    for x, own in enumerate(values):
+        own[:] = scan.transform(x)
+        own -= own.mean(axis=1, keepdims=True)
+        own /= np.sqrt(np.einsum("ij,ij->i", own, own))[:, None].clip(1e-4)
+    columns, target = values.reshape(-1, len(y)).T, (y - y.mean()).astype(np.float32)
+    found = orthogonal_mp(columns, target, n_nonzero_coefs=n_terms)
+    used = np.flatnonzero(found)
+    sums = columns[:, used].astype(float) @ found[used]
+    return best_of_block(sums[None], y) / len(y)

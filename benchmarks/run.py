@@ -7,6 +7,7 @@ import platform
 
 NAMES = (
     *("scan", "states", "matrices", "training", "deciding", "variations", "scaling", "limits"),
+    "sums",
     *("providers", "functions", "wide", "guided", "shots", "automl", "cluster", "command_line"),
 )
 

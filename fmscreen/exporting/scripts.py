@@ -4,6 +4,7 @@ import ast
 import inspect
 import pprint
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -87,7 +88,7 @@ def script_of(
         parts += [_PREDICT, running, *map(inspect.getsource, (script_predict, margins))]
     if preprocessor or classifier:
         parts.append(inspect.getsource(script_preprocess))
-        parts += map(inspect.getsource, (fitted_spelling, spelling_key))
+        parts += [inspect.getsource(fitted_spelling), inspect.getsource(spelling_key)]
         parts.append(f"import unicodedata\n{SHORTEST_WORD = }")
     return _joined(_ABOUT_MODEL, [*parts, _MAIN]) if running else _joined(_ABOUT_MAP, parts)
 
@@ -129,10 +130,9 @@ def _model_script(classifier: Classifier) -> str:
 def _preparation(preprocessor: Preprocessor | None, columns: list[str]) -> dict[str, object]:
     if preprocessor is None:
         return {"columns": [{"name": name, "fill": None, "levels": None} for name in columns]}
-    fitted = preprocessor.to_dict()
     steps = {name: step.tolist() for name, step in preprocessor.steps.items()}
-    others = {key: fitted[key] for key in ("left_out", "prepare", "nonzero")}
-    return {"columns": fitted["encoders"], **others, **steps}
+    others = {key: getattr(preprocessor, key) for key in ("left_out", "prepare", "nonzero")}
+    return {"columns": [*map(asdict, preprocessor.encoders)], **others, **steps}
 
 
 def _constant(name: str, value: object) -> str:

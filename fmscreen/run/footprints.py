@@ -2,7 +2,7 @@
 
 from fmscreen.maps.base import checked_source
 from fmscreen.maps.sources import Source
-from fmscreen.maps.states import StateSource
+from fmscreen.maps.states import SUMMED_BYTES, SUMMED_QUBITS, StateSource
 from fmscreen.run.evaluation import ReadyCandidate
 from fmscreen.run.search_setup import SearchSetup
 from fmscreen.search.driver import Search
@@ -38,12 +38,14 @@ def _lanes_for(one: ReadyCandidate, setup: SearchSetup, most: int) -> int:
             and source.scan_seconds(None, None) < TINY_SECONDS
         ):
             return 1
-        if most * footprint(source, None, memory) <= memory:
+        summed = setup.options.terms > 1 and source.space.size <= 4**SUMMED_QUBITS
+        for_sums = SUMMED_BYTES * source.space.size * summed
+        if most * (footprint(source, None, memory) + for_sums) <= memory:
             return most
         weight = Search(
             Ledger(source, 0, setup.options.max_weight), setup.sampler
         ).ledger.max_weight
-        return memory // footprint(source, weight, memory)
+        return memory // (footprint(source, weight, memory) + for_sums)
     except (Exception, SystemExit):  # its run will fail at once, and say why
         return most
 

@@ -86,7 +86,8 @@ def test_a_result_never_makes_code_run():
     run("rank data.csv -m maps.py:M -o r.json")
     Path("ran").unlink()
     assert "2 unverified" in run("verify r.json data.csv", 1).stdout
-    assert "Give its file" in refusal("export r.json")
+    assert "never opened" in refusal("export r.json")
+    assert "never opened" in refusal("predict r.json data.csv")
     assert not Path("ran").exists()
     run("verify r.json data.csv --map maps.py:M")
 

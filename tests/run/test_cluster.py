@@ -117,6 +117,7 @@ def findings(ranking):
         (Y, {}),
         (THREE, {"sampler": "adaptive", "scorer": "balanced", "top": 3}),
         (Y, {"preprocess": True, "qubits": 3, "shots": 200}),
+        (Y, {"terms": 4}),
     ],
 )
 def test_candidates_match_a_serial_run(address, y, options, capfd):

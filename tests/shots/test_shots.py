@@ -12,50 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fmscreen
-from fmscreen import Device, InputError, PauliSpace, PluginError, TooLargeError
+from fmscreen import InputError, PauliSpace, PluginError, TooLargeError
 from fmscreen.run.evaluation import source_of
-from fmscreen.shots import Experiment, grouping, measured
+from fmscreen.shots import grouping, measured
 from fmscreen.shots.grouping import group_axes
 
+from tests.support.devices import Dense
 from tests.support.reference import all_expectations, letters_of
 from tests.support.searches import setup_of
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, np.pi, (24, 3))
 Y = X[:, 0] > 1.5
-TO_Z = {
-    "X": np.array([[1, 1], [1, -1]]) / np.sqrt(2),
-    "Y": np.array([[1, -1j], [1, 1j]]) / np.sqrt(2),
-    "Z": np.eye(2),
-}
-
-
-class Dense(Device):
-    """Samples state vectors, and logs its jobs. `fault(job number, outcomes)` may spoil one."""
-
-    retry_waits = (0, 0, 0)
-    default_shots = 300
-
-    def __init__(self, fault=None, **limits):
-        self.fault, self.jobs = fault, []
-        vars(self).update(limits)
-
-    def load(self, fmap, X):
-        states = fmap.states(X)
-        n_qubits = states.shape[1].bit_length() - 1
-
-        def sample(runs, shots, seed):
-            self.jobs.append((list(runs), shots, seed))
-            rng, outcomes = np.random.default_rng(seed), []
-            for row, bases in runs:
-                state = states[row]
-                for qubit, basis in enumerate(bases):
-                    state = (TO_Z[basis] @ state.reshape(-1, 2, 1 << qubit)).ravel()
-                drawn = rng.choice(len(state), shots, p=np.abs(state) ** 2)
-                outcomes.append(drawn[:, None] >> np.arange(n_qubits) & 1)
-            return self.fault(len(self.jobs), outcomes) if self.fault else outcomes
-
-        return Experiment(n_qubits, sample)
 
 
 def measuring(fmap, rows, budget, **options):
@@ -313,7 +281,7 @@ def test_shots_on_a_wide_map():
 
 def test_a_dry_run_prints_costs_and_names_what_cannot_run():
     text = str(fmscreen.dry_run(["zz", "columns"], X, Y, shots=1000, sampler="exhaustive"))
-    assert " ".join(text.splitlines()[1].split()) == "3 64 0.148 648 648,000 276,000"
+    assert " ".join(text.splitlines()[1].split()).startswith("3 22 12 64 0.148 648 648,000 0.")
     assert text.splitlines()[2] == "  for zz" and "276 circuits" in " ".join(text.split())
     assert "columns cannot run: The map 'columns' has no qubits" in text
     with pytest.raises(InputError, match="needs `shots` or a `device`"):

@@ -44,8 +44,13 @@ def test_a_result_verifies(name, arguments):
 def test_a_result_of_the_command_line_verifies_and_exports(monkeypatch):
     monkeypatch.chdir(FIRST_RELEASE)
     assert "2 verified, 1 no claim" in run("verify command.json table.csv").stdout
-    script = run("export command.json --name zz:reps=1,scale=0.25 --to cirq").stdout
-    assert script == (FIRST_RELEASE / "for_cirq.py").read_text()
+    now, then = {"__name__": "exported"}, runpy.run_path("for_cirq.py")
+    exec(run("export command.json --name zz:reps=1,scale=0.25 --to cirq").stdout, now)
+    table = read_dataset("table.csv").table
+    np.testing.assert_array_equal(rows := now["preprocess"](table), then["preprocess"](table))
+    kernel = fmscreen.feature_map(now["feature_map"]).kernel(rows[:4])
+    np.testing.assert_allclose(kernel, EXPECTED["zz"], atol=1e-12)
+    assert len(run("predict command.json table.csv").stdout.splitlines()) == 1 + len(table)
 
 
 @pytest.mark.parametrize("name", ["library.jsonl", "resume.jsonl"])
@@ -112,3 +117,12 @@ def test_results_from_before_the_decision_open_whole_and_verify():
         assert ranking.tied == [ranking.best_confirmed] and "Recommended" in report.page(ranking)
         assert "finalist" not in report.table_html(ranking)
     assert pickle.loads((folder / "result.pkl").read_bytes()).measures == {}
+
+
+def test_results_from_before_sums_of_axes_open_whole_and_verify():
+    folder = FIRST_RELEASE.parent / "versioned-3"
+    ranking = fmscreen.load(folder / "ranking.json")
+    assert holds(json.loads((folder / "ranking.json").read_text()), ranking.to_dict())
+    assert fmscreen.verify(folder / "ranking.json", X, Y).ok
+    result = pickle.loads((folder / "result.pkl").read_bytes())
+    assert result.claim is result.certificate and result.to_dict()["measured"] is None

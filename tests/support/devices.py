@@ -3,13 +3,47 @@
 import numpy as np
 
 import fmscreen
-from fmscreen import Angle, Circuit
+from fmscreen import Angle, Circuit, Device
 from fmscreen.run.evaluation import source_of
+from fmscreen.shots import Experiment
 
 from tests.support.searches import setup_of
 
 X = np.random.default_rng(1).uniform(0.2, 3, (3, 3))
+TO_Z = {
+    "X": np.array([[1, 1], [1, -1]]) / np.sqrt(2),
+    "Y": np.array([[1, -1j], [1, 1j]]) / np.sqrt(2),
+    "Z": np.eye(2),
+}
 AXES = ["X0", "Y1", "Z2", "X0 Y1", "Y0", "Z1", "X2", "Y0 Z1 X2", "Z0", "X1", "Y2", "Z0 X1 Y2"]
+
+
+class Dense(Device):
+    """Samples state vectors, and logs its jobs. `fault(job number, outcomes)` may spoil one."""
+
+    retry_waits = (0, 0, 0)
+    default_shots = 300
+
+    def __init__(self, fault=None, **limits):
+        self.fault, self.jobs = fault, []
+        vars(self).update(limits)
+
+    def load(self, fmap, X):
+        states = fmap.states(X)
+        n_qubits = states.shape[1].bit_length() - 1
+
+        def sample(runs, shots, seed):
+            self.jobs.append((list(runs), shots, seed))
+            rng, outcomes = np.random.default_rng(seed), []
+            for row, bases in runs:
+                state = states[row]
+                for qubit, basis in enumerate(bases):
+                    state = (TO_Z[basis] @ state.reshape(-1, 2, 1 << qubit)).ravel()
+                drawn = rng.choice(len(state), shots, p=np.abs(state) ** 2)
+                outcomes.append(drawn[:, None] >> np.arange(n_qubits) & 1)
+            return self.fault(len(self.jobs), outcomes) if self.fault else outcomes
+
+        return Experiment(n_qubits, sample)
 
 
 class Tangled(fmscreen.CircuitMap):

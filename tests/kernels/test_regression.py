@@ -1,0 +1,32 @@
+"""The compiled steps of a search for sums, against scikit-learn and dense matrices."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import fmscreen
+from fmscreen import kernels
+
+from tests.support import reference
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("n_rows", [9, 70])
+def test_a_regression_is_scikit_learns(level, n_rows):
+    design, weights = RNG.normal(size=(3, n_rows)), RNG.uniform(0.5, 2, n_rows)
+    y = design[0] + RNG.normal(size=n_rows) > 0
+    ours = kernels.active().Logistic(design, y * 1.0, weights, np.ones(3), np.zeros(3)).fit(1e-14)
+    theirs = LogisticRegression(fit_intercept=False, tol=1e-10).fit(design.T, y, weights)
+    np.testing.assert_allclose(ours.coefficients, theirs.coef_[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("n_qubits", [2, 3, 6])
+@pytest.mark.parametrize("imaginary", [0, 1j])
+def test_weighted_sums_are_those_of_every_axis(level, n_qubits, imaginary):
+    real, other = RNG.normal(size=(2, 11, 2**n_qubits))
+    states = real + imaginary * other + 0j
+    states /= np.linalg.norm(states, axis=1, keepdims=True)
+    fmap, weights = reference.GivenStates(states), np.linspace(-1, 1, 11)
+    sums = fmscreen.StateMap.source(fmap, fmap.rows).weighted_sums(weights)
+    np.testing.assert_allclose(sums, reference.all_expectations(states) @ weights, atol=1e-5)
