@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,15 +28,13 @@ FINALISTS = 5  # where a map is recommended by default
 FOLDS, MAX_FOLDS = 5, 20
 KERNELS = (*KERNEL_KINDS, "both")
 
-T = TypeVar("T", bound="_Options")
-
 
 @dataclass(frozen=True, kw_only=True)
 class _Options:
     def __post_init__(self) -> None:
         """Each subclass checks its own fields, and gives them Python's plain types."""
 
-    def only(self, kind: type[T]) -> T:
+    def only[T: _Options](self, kind: type[T]) -> T:
         """The fields of one of its base classes."""
         return kind(**{name: getattr(self, name) for name in kind.__dataclass_fields__})
 

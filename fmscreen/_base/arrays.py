@@ -1,19 +1,16 @@
 """Array types, and the check that every X passes on its way in."""
 
 import math
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fmscreen._base.errors import InputError
 
-Scalar = TypeVar("Scalar", bound=np.generic)
-
-Floats: TypeAlias = NDArray[np.float64]
-Complexes: TypeAlias = NDArray[np.complex128]
-Flags: TypeAlias = NDArray[np.bool_]
-Indices: TypeAlias = NDArray[np.intp]
+type Floats = NDArray[np.float64]
+type Complexes = NDArray[np.complex128]
+type Flags = NDArray[np.bool_]
+type Indices = NDArray[np.intp]
 
 
 def as_rows(X: object, name: str = "X") -> Floats:
@@ -47,7 +44,7 @@ def as_rows(X: object, name: str = "X") -> Floats:
     return read_only(rows)
 
 
-def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
+def read_only[Scalar: np.generic](array: NDArray[Scalar]) -> NDArray[Scalar]:
     """A view that cannot be made writable again, for arrays that outside code is given."""
     return np.asarray(array.data.toreadonly())
 

@@ -7,18 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 from types import FrameType
-from typing import Generic, TypeVar
 
 from fmscreen._base.errors import FmscreenError, PluginError, nearest
-
-T = TypeVar("T", covariant=True)
-R = TypeVar("R")
 
 _NOT_OUTSIDE = {"fmscreen", "fmscreen_plugins", "pluggy"}
 
 
 @dataclass(frozen=True)
-class Named(Generic[T]):
+class Named[T]:
     """A sampler, a scorer or a device, with what an error needs to blame it."""
 
     value: T
@@ -35,7 +31,7 @@ class Named(Generic[T]):
         error.attributed = True
         return error
 
-    def call(self, function: Callable[..., R], *arguments: object) -> R:
+    def call[R](self, function: Callable[..., R], *arguments: object) -> R:
         """Run its code. A refusal stays one, and any other exception becomes its fault."""
         try:
             return function(*arguments)

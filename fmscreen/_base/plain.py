@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fmscreen._base.errors import InputError
 
-T = TypeVar("T")
-
-Json: TypeAlias = dict[str, Any]  # a JSON object
+type Json = dict[str, Any]  # a JSON object
 
 
 def to_plain(record: object) -> Any:
@@ -19,7 +17,7 @@ def to_plain(record: object) -> Any:
     return _as_lists(msgspec.to_builtins(record, enc_hook=_as_builtin))
 
 
-def from_plain(kind: type[T], plain: object) -> T:
+def from_plain[T](kind: type[T], plain: object) -> T:
     """`plain` as a `kind`, or a ValueError. Unknown keys are passed over, so formats can grow."""
     import msgspec
 

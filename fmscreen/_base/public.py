@@ -1,12 +1,9 @@
 """Public names that stay the same when the code behind them moves."""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def public(module: str = "fmscreen") -> Callable[[T], T]:
+def public[T](module: str = "fmscreen") -> Callable[[T], T]:
     """Marks a class or function as belonging to the documented `module` that exports it.
 
     A pickle names what it holds by module, so users' pickles then outlast any move.

@@ -62,7 +62,7 @@ class ResumeFile:
                 line = json.loads(last)
                 if _line(line["key"], line["result"]).strip() == last.strip():
                     stored[line["key"]] = line["result"]
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 continue
         if not last.endswith(b"\n"):
             self._append(b"\n")

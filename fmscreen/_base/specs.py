@@ -91,8 +91,10 @@ def bind(factory: Callable[..., Any], what: str, options: Mapping[str, object]) 
 
 
 def _convert(value: Any, kind: object, joiner: str = "+") -> Any:
+    while isinstance(kind, typing.TypeAliasType):
+        kind = kind.__value__
     origin, arguments = (None, ()) if type(kind) is type else (get_origin(kind), get_args(kind))
-    if origin in (types.UnionType, typing.Union):
+    if origin is types.UnionType:
         if types.NoneType in arguments and format_value(value).lower() == "none":
             return None
         # Of a name or a list, the list is meant wherever the value starts with a digit.
@@ -116,7 +118,7 @@ def _convert(value: Any, kind: object, joiner: str = "+") -> Any:
         number = float(value)
         if math.isfinite(number) and kind(number) == number:
             return kind(number)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     raise InputError(f"it must be {_WANTED[kind]}.")
 

@@ -6,11 +6,8 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from fmscreen._base.public import public
-
-T = TypeVar("T")
 
 _thread = threading.local()
 _serving: set[int] = set()  # the threads that are at work
@@ -64,7 +61,7 @@ def count_jobs(n_jobs: int | None) -> int:
     return max(1, (cores or 1) + 1 + (n_jobs or -1))
 
 
-def for_each(
+def for_each[T](
     start_worker: Callable[[], Callable[[T], None]],
     items: Iterable[T],
     jobs: int,
@@ -83,7 +80,7 @@ def for_each(
             work(item)
 
 
-def _on_pool(
+def _on_pool[T](
     start_worker: Callable[[], Callable[[T], None]], items: Iterable[T], jobs: int
 ) -> bool:
     """False if Python starts no pool, as is the case once the main thread has ended."""

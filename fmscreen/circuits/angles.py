@@ -3,7 +3,7 @@
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -33,8 +33,8 @@ class TracingError(TypeError):
     """Code asked for the value of an `Angle`, which differs from row to row."""
 
 
-def _operator(name: str, reflected: bool = False) -> Callable[..., "Angle"]:
-    def method(*operands: Any) -> "Angle":
+def _operator(name: str, reflected: bool = False) -> Callable[..., Angle]:
+    def method(*operands: Any) -> Angle:
         if not all(isinstance(operand, Angle | numbers.Real) for operand in operands):
             return NotImplemented
         return Angle.apply(name, *(reversed(operands) if reflected else operands))
@@ -57,7 +57,7 @@ class Angle:
         self.operands = operands
 
     @staticmethod
-    def inputs(count: int) -> list["Angle"]:
+    def inputs(count: int) -> list[Angle]:
         """x[0] to x[count - 1]."""
         inputs = [Angle("input", (column,)) for column in range(count)]
         for angle in inputs:
@@ -65,7 +65,7 @@ class Angle:
         return inputs
 
     @staticmethod
-    def apply(name: str, *operands: "AngleLike") -> "Angle":
+    def apply(name: str, *operands: AngleLike) -> Angle:
         """NumPy's function `name` of the operands."""
         if name not in ARITHMETIC and name not in FUNCTIONS:
             raise TracingError(f"An angle cannot use the function {name!r}.")
@@ -118,7 +118,7 @@ class Angle:
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = _refuse
 
 
-AngleLike: TypeAlias = Angle | float
+AngleLike = Angle | float
 
 
 def formulas_in(angles: Iterable[AngleLike]) -> list[Angle]:
@@ -186,7 +186,9 @@ class AngleTable:
         self._stages: list[tuple[str, slice, list[Any]]] = []
         self.n_nodes = self.n_inputs = 0
         uses = np.bincount(self.slots, minlength=1).astype(float)
-        amplified = []  # nodes whose round-off, which grows with their size, reaches a gate
+        amplified: list[
+            int
+        ] = []  # nodes whose round-off, which grows with their size, reaches a gate
         for (depth, operation), members in sorted(groups.items()):
             targets, *columns = (np.array(column) for column in zip(*members, strict=True))
             span = slice(self.n_nodes, self.n_nodes + len(targets))

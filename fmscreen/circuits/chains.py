@@ -7,7 +7,6 @@ without entangling gates has bonds of 1: its kernel is a product over the qubits
 
 import itertools
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -32,8 +31,8 @@ _PAULIS = {
 }
 _UNITS = np.eye(4, dtype=complex).reshape(2, 2, 2, 2)  # [a, b] is |a><b|
 
-Term: TypeAlias = dict[int, Complexes]  # a matrix for each qubit, or one for each row
-Sites: TypeAlias = list[Complexes]  # for each qubit: (rows, left bond, 2, right bond)
+type Term = dict[int, Complexes]  # a matrix for each qubit, or one for each row
+type Sites = list[Complexes]  # for each qubit: (rows, left bond, 2, right bond)
 
 
 class Chain:

@@ -93,7 +93,7 @@ class Circuit:
     def cost(self) -> Cost:
         return self._current().cost
 
-    def copy(self) -> "Circuit":
+    def copy(self) -> Circuit:
         """A circuit to edit apart from this one. Until either changes, they are compiled once."""
         other, checked = object.__new__(type(self)), self._current()
         vars(other).update(vars(self), gates=checked.gates.copy(), _checked=checked)
@@ -101,10 +101,10 @@ class Circuit:
 
     __copy__ = copy
 
-    def _current(self) -> "_Checked":
+    def _current(self) -> _Checked:
         checked, gates = self._checked, self.gates
         same = checked.n_qubits == self.n_qubits and len(checked.gates) == len(gates)
-        if not (same and all(map(operator.is_, checked.gates, gates))):
+        if not (same and all(map(operator.is_, checked.gates, gates, strict=True))):
             for gate in gates:
                 check_gate(gate, self.n_qubits)
             gates[:] = map(_sealed, gates)

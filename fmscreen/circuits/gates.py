@@ -3,7 +3,7 @@
 import functools
 import numbers
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Unitary(NamedTuple):
     name: str = ""  # its key in NAMED_MATRICES, if it has one
 
 
-Gate: TypeAlias = Rotation | Phase | Unitary
+Gate = Rotation | Phase | Unitary
 
 
 def qubits_under(gate: Gate) -> tuple[int, ...]:

@@ -34,7 +34,7 @@ class Channel(NamedTuple):
     qubits: tuple[int, ...]
 
     @staticmethod
-    def from_kraus(operators: ArrayLike, qubits: Sequence[int]) -> "Channel":
+    def from_kraus(operators: ArrayLike, qubits: Sequence[int]) -> Channel:
         size = 2 ** len(qubits)
         kraus = np.asarray(operators, complex).reshape(-1, size, size)
         matrix = np.einsum("kac,kbd->abcd", kraus, kraus.conj())

@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Turn(NamedTuple):
     negated: bool = False
 
 
-Primitive: TypeAlias = Turn | Unitary
+type Primitive = Turn | Unitary
 
 
 def mask_of(qubits: Sequence[int]) -> int:

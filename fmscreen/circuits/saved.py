@@ -37,7 +37,7 @@ class SavedCircuit:
     gates: list[SavedGate]
 
     @classmethod
-    def of(cls, circuit: Circuit, n_features: int) -> "SavedCircuit":
+    def of(cls, circuit: Circuit, n_features: int) -> SavedCircuit:
         formulas: list[SavedFormula] = []
         places: dict[int, int] = {}
 

@@ -107,7 +107,7 @@ def _is_result(source: str) -> bool:
     return source.lower().endswith(".json") and b'"cirq_type"' not in path.read_bytes()
 
 
-def _from_spec(params: Params, host: "Host") -> "Chosen":
+def _from_spec(params: Params, host: Host) -> Chosen:
     from fmscreen.api.screener import Screener
     from fmscreen.cli import inputs
     from fmscreen.data.labels import encode_labels
@@ -135,7 +135,7 @@ def _from_spec(params: Params, host: "Host") -> "Chosen":
     return fmap, params["features"], preprocessor, None
 
 
-def _from_result(params: Params, host: "Host") -> "Chosen":
+def _from_result(params: Params, host: Host) -> Chosen:
     from fmscreen.cli.saved import open_model
 
     if any(params[key] for key in ("data", "features", "qubits", "raw", "prepare")):

@@ -72,7 +72,7 @@ class Bytes(click.ParamType):
         return n_bytes
 
 
-def make_host(plugin: Iterable[str], no_plugins: bool) -> "Host":
+def make_host(plugin: Iterable[str], no_plugins: bool) -> Host:
     """The host for a command. Installed plugins that failed to load are named."""
     from fmscreen.host.host import Host
 
@@ -82,10 +82,10 @@ def make_host(plugin: Iterable[str], no_plugins: bool) -> "Host":
     return host
 
 
-def complete_spec(kind: "Kind") -> Completer:
+def complete_spec(kind: Kind) -> Completer:
     """Completes a name, then its options' keys, and for a map a file."""
 
-    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem"]:
+    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
         from click.shell_completion import CompletionItem
 
         from fmscreen._base.specs import parameters_of

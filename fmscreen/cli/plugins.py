@@ -32,7 +32,7 @@ def plugins(ctx: click.Context, check: str | None, plugin: tuple[str], no_plugin
     ctx.exit(0 if passed else FAILED)
 
 
-def _check(name: str, host: "Host") -> tuple[list[str], bool]:
+def _check(name: str, host: Host) -> tuple[list[str], bool]:
     from fmscreen.testing import check_plugin
 
     findings = check_plugin(name, host)
@@ -41,7 +41,7 @@ def _check(name: str, host: "Host") -> tuple[list[str], bool]:
     return [*lines, *wrap(f"The plugin {name!r} {verdict}.")], not findings
 
 
-def _listing(host: "Host") -> Iterator[str]:
+def _listing(host: Host) -> Iterator[str]:
     for kind, entries in host.entries.items():
         yield click.style(f"{kind.capitalize()}s", bold=True)
         for entry in entries.values():
@@ -50,7 +50,7 @@ def _listing(host: "Host") -> Iterator[str]:
     yield from wrap(", ".join(host.plugins), "Plugins: ")
 
 
-def _describe(entry: "Entry") -> Iterator[str]:
+def _describe(entry: Entry) -> Iterator[str]:
     from fmscreen._base.specs import format_value, parameters_of
 
     yield f"  {click.style(printable(entry.name), fg='cyan')}  (from {printable(entry.plugin)})"

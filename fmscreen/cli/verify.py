@@ -79,7 +79,7 @@ def verify(ctx: click.Context, **params: Any) -> None:
     ctx.exit(0 if findings.ok else FAILED)
 
 
-def _lines(findings: "Verification", show_all: bool) -> list[str]:
+def _lines(findings: Verification, show_all: bool) -> list[str]:
     """Every map at fault by name. Those with the same problems are listed together."""
     names: dict[tuple[str, ...], list[str]] = {}
     for finding in findings:

@@ -1,6 +1,6 @@
 """Arrays, lists of rows and data frames as tables."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from fmscreen._base.errors import InputError
 from fmscreen.data.cells import numeric_column, text_column
 from fmscreen.data.table import Column, Table, clean_names, position_names
 
-TableLike: TypeAlias = Table | ArrayLike  # a DataFrame is array-like
+type TableLike = Table | ArrayLike  # a DataFrame is array-like
 
 
 def as_table(X: Any) -> Table:

@@ -141,7 +141,7 @@ def _check_length(path: Path, width: int) -> None:
 
 
 def _read_regular(
-    connection: "Connection", path: Path, separator: str, layout: Layout, head: list[Row]
+    connection: Connection, path: Path, separator: str, layout: Layout, head: list[Row]
 ) -> Table:
     gaps = _GAPS | {cell for row in head for cell in row if is_missing(cell)}
     numbers = [f"c{i}" if numeric else None for i, numeric in enumerate(layout.numeric)]
@@ -163,13 +163,13 @@ def _read_regular(
     return Table(tuple(columns))
 
 
-def _read_tidied(connection: "Connection", lines: Lines, layout: Layout, scratch: Path) -> Table:
+def _read_tidied(connection: Connection, lines: Lines, layout: Layout, scratch: Path) -> Table:
     broken = lines.take([place for place, text in enumerate(lines.texts) if BREAK in text])
     _check_quotes(broken, broken.rows(connection, scratch))
     return _read_cells(connection, lines, layout, scratch)
 
 
-def _read_cells(connection: "Connection", lines: Lines, layout: Layout, scratch: Path) -> Table:
+def _read_cells(connection: Connection, lines: Lines, layout: Layout, scratch: Path) -> Table:
     """Check each row's length, and take as numbers the columns that hold nothing else."""
     lines, width = lines.take(range(layout.first_data_row, len(lines.texts))), layout.width
     scan, longest = lines.scan(scratch, width)
@@ -196,9 +196,7 @@ def _read_cells(connection: "Connection", lines: Lines, layout: Layout, scratch:
     return _fetch(connection, "cells", layout, numbers)
 
 
-def _fetch(
-    connection: "Connection", source: str, layout: Layout, numbers: list[str | None]
-) -> Table:
+def _fetch(connection: Connection, source: str, layout: Layout, numbers: list[str | None]) -> Table:
     """`numbers` has SQL for each column that is numeric, and None for each one of text."""
     select = ", ".join(
         f"coalesce({number}, 'nan'::DOUBLE) AS v{i}"

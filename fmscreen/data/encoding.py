@@ -21,7 +21,7 @@ class Encoder:
     levels: list[str] | None = None  # the categories that get an indicator
 
     @classmethod
-    def fit(cls, column: Column) -> "Encoder":
+    def fit(cls, column: Column) -> Encoder:
         column.check()
         values = column.present
         if not len(values):

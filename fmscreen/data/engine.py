@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def connect(scratch: Path) -> Iterator["DuckDBPyConnection"]:
+def connect(scratch: Path) -> Iterator[DuckDBPyConnection]:
     import duckdb
 
     config: dict[str, Any] = {

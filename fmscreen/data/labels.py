@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from fmscreen.data.units import compact
 
 MAX_CLASSES = 30
 
-Label: TypeAlias = str | bool | int | float  # a class as JSON holds it
+type Label = str | bool | int | float  # a class as JSON holds it
 
 
 @public()
@@ -38,14 +38,14 @@ class Task:
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, read_only(np.asarray(array)))
 
-    def __reduce__(self) -> tuple[type["Task"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Task], tuple[object, ...]]:
         return Task, tuple(getattr(self, field.name) for field in fields(self))
 
     def own(self, values: Floats) -> Floats:
         """The task's own rows of values whose last dimension runs over all the rows."""
         return values if self.rows is None else values[..., self.rows]
 
-    def with_units(self, units: Indices | None, grouped: bool) -> "Task":
+    def with_units(self, units: Indices | None, grouped: bool) -> Task:
         """Given the unit of each row of X."""
         own = compact(units if units is None or self.rows is None else units[self.rows])
         return self if own is None else replace(self, units=own, grouped=grouped)

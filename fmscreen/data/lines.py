@@ -25,7 +25,7 @@ class Lines(NamedTuple):
     separator: str
 
     @classmethod
-    def of(cls, lines: Iterable[str], separator: str, number: int) -> "Lines":
+    def of(cls, lines: Iterable[str], separator: str, number: int) -> Lines:
         """From a file's lines, counted from `number`. A space stands for any white space."""
         if separator == " ":
             lines = (" ".join(line.split()) + "\n" for line in lines)
@@ -42,7 +42,7 @@ class Lines(NamedTuple):
             number += 1 + line.count(BREAK)
         return cls(texts, numbers, separator)
 
-    def take(self, places: Sequence[int]) -> "Lines":
+    def take(self, places: Sequence[int]) -> Lines:
         texts, numbers = [self.texts[p] for p in places], [self.numbers[p] for p in places]
         return Lines(texts, numbers, self.separator)
 
@@ -55,7 +55,7 @@ class Lines(NamedTuple):
         options = f"nullstr={literal(_NEVER)}, null_padding=true"
         return read_csv(path, [False] * width, self.separator, options), width
 
-    def rows(self, connection: "DuckDBPyConnection", scratch: Path) -> list[Row]:
+    def rows(self, connection: DuckDBPyConnection, scratch: Path) -> list[Row]:
         cells = connection.execute(f"FROM {self.scan(scratch)[0]}").fetchall() if self.texts else []
         return [[c.replace(BREAK, "\n").lstrip(" ") for c in row if c is not None] for row in cells]
 

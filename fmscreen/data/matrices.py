@@ -53,7 +53,7 @@ def _table_of(arrays: dict[str, np.ndarray]) -> Table:
         if extra or not arrays:
             check_size(rows, features.size // max(rows, 1))
             table = as_table(features.reshape(rows, -1))
-            return Table((*table.columns, *map(array_column, extra, extra.values())))
+            return Table((*table.columns, *map(array_column, extra, extra.values(), strict=True)))
     raise InputError(
         "An npz file needs one 2-D array of features and a label for each of its rows, as "
         "numpy.savez(path, X=X, y=y) writes, or X_train, y_train, X_test and y_test."
@@ -68,5 +68,7 @@ def read_libsvm(path: Path, options: ReadOptions, scratch: Path, notes: list[str
         X, y = load_svmlight_file(file, zero_based=True)
     used = np.unique(X.indices)
     check_size(X.shape[0], len(used))
-    columns = map(array_column, [f"feature {index}" for index in used], X[:, used].toarray().T)
+    columns = map(
+        array_column, [f"feature {index}" for index in used], X[:, used].toarray().T, strict=True
+    )
     return Table((*columns, array_column("label", y)))

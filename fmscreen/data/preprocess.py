@@ -61,7 +61,7 @@ class Preprocessor:
         pad: bool = False,
         prepare: str = "pca",
         chosen: Sequence[int] = (),
-    ) -> "Preprocessor":
+    ) -> Preprocessor:
         """Learn from these rows alone. There will be at most `width` outputs, unless `raw`.
 
         With `pad`, PCA gives `width` outputs even past the data's rank; the extra ones are zero.
@@ -153,7 +153,7 @@ class Preprocessor:
         return to_plain(self)
 
     @classmethod
-    def from_dict(cls, saved: Json) -> "Preprocessor":
+    def from_dict(cls, saved: Json) -> Preprocessor:
         try:
             return from_plain(cls, saved)
         except ValueError as error:

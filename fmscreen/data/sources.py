@@ -136,7 +136,7 @@ def _read_parquet(path: Path, options: ReadOptions, scratch: Path, notes: list[s
         saved = f"SELECT value FROM parquet_kv_metadata({literal(path)}) WHERE key = 'pandas'::BLOB"
         frames = [json.loads(value) for (value,) in connection.sql(saved).fetchall()]
         index = [name for frame in frames for name in frame.get("index_columns", ())]
-        columns = map(array_column, clean_names(data.columns), arrays)
+        columns = map(array_column, clean_names(data.columns), arrays, strict=True)
         each = zip(columns, data.columns, strict=True)
         return Table(tuple(replace(column, is_index=name in index) for column, name in each))
 
@@ -192,7 +192,7 @@ def _read_arff(path: Path, options: ReadOptions, scratch: Path, notes: list[str]
     cells = np.array(content["data"], dtype=object).reshape(-1, len(names))
     names = tuple(re.sub(r"""\\(['"])""", r"\1", name) for name in names)
     nominal = [isinstance(kind, list) for kind in kinds]
-    return Table(tuple(map(array_column, clean_names(names), cells.T, nominal)))
+    return Table(tuple(map(array_column, clean_names(names), cells.T, nominal, strict=True)))
 
 
 def _built_in(name: str, seed: int) -> Table:
@@ -209,4 +209,6 @@ def _built_in(name: str, seed: int) -> Table:
     else:
         bunch = getattr(datasets, f"load_{key}")()
         X, y, names = bunch.data, bunch.target_names[bunch.target], bunch.feature_names
-    return Table((*map(array_column, clean_names(names), X.T), array_column("target", y)))
+    return Table(
+        (*map(array_column, clean_names(names), X.T, strict=True), array_column("target", y))
+    )

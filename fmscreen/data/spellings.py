@@ -96,7 +96,7 @@ def merge_spellings(column: Column, notes: list[str], shortest: int = SHORTEST_W
     merged = np.append(np.arange(len(names), dtype=np.int32), np.int32(-1))
     for code in np.argsort(-counts, kind="stable"):
         if (key := spelling_key(names[code], shortest)) is not None:
-            merged[code] = commonest.setdefault(key, code)
+            merged[code] = commonest.setdefault(key, int(code))
     changes = [f"{names[a]!r} as {names[b]!r}" for a, b in enumerate(merged[:-1]) if a != b]
     if not changes:
         return column

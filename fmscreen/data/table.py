@@ -26,9 +26,7 @@ class Column:
     categories: tuple[str, ...] | None = None
     fault: str | None = None
     is_index: bool = False  # whether its file declares it an index of the rows
-    as_written: "Column | None" = (
-        None  # the same with words such as NA as categories, if it has any
-    )
+    as_written: Column | None = None  # the same with words such as NA as categories, if it has any
 
     @property
     def missing(self) -> np.ndarray:
@@ -45,7 +43,7 @@ class Column:
         present = self.present
         return 0 < len(present) < len(self.values) - 1 and bool((present == present[0]).all())
 
-    def take(self, rows: ArrayLike | slice) -> "Column":
+    def take(self, rows: ArrayLike | slice) -> Column:
         as_written = self.as_written and self.as_written.take(rows)
         return replace(self, values=self.values[rows], as_written=as_written)  # type: ignore[index]
 
@@ -69,7 +67,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
-    def take(self, rows: ArrayLike | slice) -> "Table":
+    def take(self, rows: ArrayLike | slice) -> Table:
         """The rows given by indices, a mask or a slice."""
         return Table(tuple(column.take(rows) for column in self.columns), self.left_out)
 

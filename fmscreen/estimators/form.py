@@ -22,7 +22,7 @@ class SavedLabels:
     values: list[Label]
 
     @classmethod
-    def of(cls, labels: np.ndarray) -> "SavedLabels":
+    def of(cls, labels: np.ndarray) -> SavedLabels:
         return cls(labels.dtype.str, labels.tolist())
 
     def rebuild(self) -> np.ndarray:
@@ -40,7 +40,7 @@ class SavedSVC:
     intercept: np.ndarray
 
     @classmethod
-    def of(cls, svc: SVC) -> "SavedSVC":
+    def of(cls, svc: SVC) -> SavedSVC:
         parameters = {name: getattr(svc, name) for name in _SVC_PARAMETERS}
         counts = svc.support_.tolist(), svc.n_support_.tolist()
         return cls(parameters, *counts, svc.dual_coef_, svc.intercept_)

@@ -34,7 +34,7 @@ class Lesson(NamedTuple):
     weights: Floats
     groups: np.ndarray | None
 
-    def take(self, rows: np.ndarray) -> "Lesson":
+    def take(self, rows: np.ndarray) -> Lesson:
         groups = None if self.groups is None else self.groups[rows]
         return Lesson(self.X, self.used[rows], self.codes[rows], self.weights[rows], groups)
 

@@ -19,7 +19,8 @@ def prepared(table: Any, fitted: dict[str, Any]) -> np.ndarray:
         rows[:, place] = np.interp(rows[:, place] / 2, np.divide(knots, 2), fitted["ranks"][place])
     rows = (rows / fitted["unit"] - fitted["mean"]) * fitted["weight"]
     if "components" in fitted:  # added up in the order in which they were screened
-        rows = sum(map(np.outer, rows.T, np.transpose(fitted["components"])), np.zeros(1))
+        pairs = zip(rows.T, np.transpose(fitted["components"]), strict=True)
+        rows = sum((np.outer(*pair) for pair in pairs), np.zeros(1))
     rows = (rows - fitted["low"]) / fitted["span"]
     rows = rows.clip(0, 1) if fitted["prepare"] == "unit" else rows * np.pi
     if fitted["nonzero"]:

@@ -8,7 +8,7 @@ import pickle
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 import pluggy
 
@@ -22,8 +22,8 @@ from fmscreen.host.scripts import run_script
 
 GROUP = "fmscreen"
 SWITCH = "FMSCREEN_NO_PLUGINS"
-Kind: TypeAlias = Literal["feature map", "sampler", "scorer", "measure", "exporter"]
-Plugins: TypeAlias = Iterable[object] | str | Path | ModuleType  # modules, objects or .py files
+type Kind = Literal["feature map", "sampler", "scorer", "measure", "exporter"]
+type Plugins = Iterable[object] | str | Path | ModuleType  # modules, objects or .py files
 
 HOOKS: dict[Kind, str] = {
     "feature map": "fmscreen_feature_maps",
@@ -87,7 +87,7 @@ class Host:
 
         return pickle.loads, (cloudpickle.dumps(_Reload(self.given, self.installed, self.without)),)
 
-    def __deepcopy__(self, _: object = None) -> "Host":
+    def __deepcopy__(self, _: object = None) -> Host:
         return self  # nothing changes a host once it is made
 
     __copy__ = __deepcopy__

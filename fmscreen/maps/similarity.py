@@ -1,7 +1,7 @@
 """The formulas of the kernels."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
 from fmscreen._base.public import public
 
-KernelKind: TypeAlias = Literal["fidelity", "projected"]
-KERNEL_KINDS: tuple[KernelKind, ...] = get_args(KernelKind)
+type KernelKind = Literal["fidelity", "projected"]
+KERNEL_KINDS: tuple[KernelKind, ...] = get_args(KernelKind.__value__)
 BLOCK = 128  # rows and columns, so that all but the products stay in cache
 
 

@@ -3,7 +3,7 @@
 import bisect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Part(NamedTuple):
 
 
 # Returns the best axes of a part that beat the given bar.
-PartScanner: TypeAlias = Callable[[Part, Found], list[Found]]
+type PartScanner = Callable[[Part, Found], list[Found]]
 
 
 @public()

@@ -30,7 +30,7 @@ class PauliModel:
             raise ValueError("the parts of its observables do not fit together")
 
     @classmethod
-    def of(cls, claims: Sequence[Claim], space: AxisSpace | None) -> "PauliModel":
+    def of(cls, claims: Sequence[Claim], space: AxisSpace | None) -> PauliModel:
         """From the claim of each pair of classes."""
         axes = labels_of(claims)
         terms = np.array([[one.terms.get(axis, 0.0) for axis in axes] for one in claims])

@@ -88,7 +88,7 @@ def decide_rows(
         shares = model.coefficients / measures.sum(axis=0)
         members = (np.flatnonzero(row).tolist() for row in measures)
         sums, variances = source.measure_sums(
-            axes, [*map(Setting, model.settings, members)], shares
+            axes, [*map(Setting, model.settings, members, strict=True)], shares
         )
     spent = source.details.get("total_shots", source.shots * n_settings * len(X))
     return Decisions(sums - model.thresholds[:, None], np.sqrt(variances), spent)

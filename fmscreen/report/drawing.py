@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,7 +15,7 @@ from fmscreen.results import text
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 
-Entries: TypeAlias = list[tuple[Artist, str]]  # for a legend
+Entries = list[tuple[Artist, str]]  # for a legend
 
 INK, GREY, FAINT = "#1c2430", "#7b8594", "#e6e9ee"
 BLUE, ORANGE, GREEN, RED, PURPLE = "#2166ac", "#e08214", "#14806b", "#c2372e", "#7a4fb0"

@@ -37,7 +37,7 @@ def render(template: str, ranking: Ranked, **values: object) -> str:
 
 
 @functools.cache
-def _environment() -> "jinja2.Environment":
+def _environment() -> jinja2.Environment:
     import jinja2
     from markupsafe import Markup
 

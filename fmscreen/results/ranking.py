@@ -5,7 +5,7 @@ import os
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import TYPE_CHECKING, overload
 
 from fmscreen._base.arrays import Floats, as_rows, read_only
 from fmscreen._base.errors import InputError
@@ -25,7 +25,6 @@ from fmscreen.search.scoring import CheckedScorer
 if TYPE_CHECKING:
     import pandas
 
-T = TypeVar("T")
 
 FORMAT = 1
 REVISION = 3  # of the rules for columns, verdicts and SVMs, by which `verify` goes
@@ -155,7 +154,7 @@ class Ranking(Sequence[Result]):
         write_whole(os.fspath(path), self.to_json() + "\n")
 
     @classmethod
-    def from_dict(cls, saved: Json) -> "Ranking":
+    def from_dict(cls, saved: Json) -> Ranking:
         """Open what `to_dict` gave. Nothing is run, and no claim is checked: see `verify`."""
         saved = dict(saved) if isinstance(saved, Mapping) else saved
         require_format(saved, FORMAT, "result", damaged)
@@ -177,10 +176,10 @@ class Ranking(Sequence[Result]):
         return cls(opened.candidates, ties=opened.tied, **shared)
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Ranking":
+    def from_json(cls, text: str | bytes) -> Ranking:
         return cls.from_dict(parse_json(text))
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> pandas.DataFrame:
         """A pandas DataFrame with one row for each candidate."""
         return tables.frame(self)
 
@@ -220,7 +219,7 @@ def parse_json(text: str | bytes) -> Json:
         raise damaged(f"it is not JSON ({error})") from None
 
 
-def _if_picklable(value: T) -> T | None:
+def _if_picklable[T](value: T) -> T | None:
     try:
         pickle.dumps(value)
     except Exception:

@@ -27,7 +27,7 @@ class Coverage:
     max_weight: int | None = None  # if given, it speaks of the axes up to this weight only
 
     @classmethod
-    def of(cls, t: int, delta: float, max_weight: int | None) -> "Coverage":
+    def of(cls, t: int, delta: float, max_weight: int | None) -> Coverage:
         return cls(t, delta, min(1.0, -math.log(delta) / t), max_weight)
 
     def __str__(self) -> str:
@@ -147,7 +147,7 @@ class Result:
     error: str | None = None
     certificate: Certificate | None = None
     observable: Observable | None = field(default=None, repr=False)  # with `terms`
-    measured: "Result | None" = field(default=None, repr=False)  # with `certify`, on the device
+    measured: Result | None = field(default=None, repr=False)  # with `certify`, on the device
     holdout: Holdout | None = field(default=None, repr=False)
     confirmation: Confirmation | None = field(default=None, repr=False)
     measures: dict[str, float] = field(default_factory=dict, repr=False)  # if it is confirmed
@@ -199,7 +199,7 @@ class Result:
         return {key: value for key, value in plain.items() if key not in _UNSAVED}
 
     @classmethod
-    def from_dict(cls, saved: Json) -> "Result":
+    def from_dict(cls, saved: Json) -> Result:
         try:
             return from_plain(cls, saved)
         except ValueError as error:

@@ -62,7 +62,7 @@ def rows(ranking: Ranked) -> list[Json]:
     return [row(rank, result) for rank, result in enumerate(ranking, 1)]
 
 
-def frame(ranking: Ranked) -> "pd.DataFrame":
+def frame(ranking: Ranked) -> pd.DataFrame:
     """`rows` as a pandas DataFrame."""
     import pandas as pd
 

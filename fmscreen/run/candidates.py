@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from fmscreen.maps.base import FeatureMap
 _FILE = re.compile(r"(?P<path>[^=]+?\.[A-Za-z]\w*)(?::(?P<object>[^:=]+))?(?::(?P<options>.*=.*))?")
 _CONTAINER_MODULES = ("builtins", "collections", "itertools", "numpy", "pandas")
 
-Options: TypeAlias = Mapping[str, object]
+type Options = Mapping[str, object]
 
 
 class Candidate(NamedTuple):

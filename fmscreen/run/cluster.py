@@ -11,7 +11,7 @@ import uuid
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from fmscreen._base.errors import InputError, MissingExtraError
 from fmscreen._base.specs import require
@@ -20,9 +20,7 @@ from fmscreen._base.threads import checkpoint
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-T = TypeVar("T")
-R = TypeVar("R")
-Shared: TypeAlias = Callable[[str], "Future"]  # gives a worker its own copy of a parcel
+type Shared = Callable[[str], "Future"]  # gives a worker its own copy of a parcel
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0  # how long a cluster may be without workers
@@ -39,7 +37,7 @@ class Parcel:
         self._opened: list[Any] = []
 
     @classmethod
-    def of(cls, content: object) -> "Parcel":
+    def of(cls, content: object) -> Parcel:
         import cloudpickle
 
         return cls(uuid.uuid4().hex, cloudpickle.dumps(content))
@@ -50,7 +48,7 @@ class Parcel:
                 self._opened.append(pickle.loads(self.sealed))
         return self._opened[0]
 
-    def __reduce__(self) -> tuple[Callable[[str, bytes], "Parcel"], tuple[str, bytes]]:
+    def __reduce__(self) -> tuple[Callable[[str, bytes], Parcel], tuple[str, bytes]]:
         return _arrive, (self.key, self.sealed)
 
     def __sizeof__(self) -> int:
@@ -66,7 +64,7 @@ def _arrive(key: str, sealed: bytes) -> Parcel:
 
 
 class Cluster:
-    def __init__(self, client: "Client") -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
         self.address = client.scheduler.address
 
@@ -92,11 +90,11 @@ class Cluster:
         # Dask drops spare replicas between calls, and with them whatever was computed from one.
         return functools.cache(lambda worker: self._submit(worker, _arrive, parcel.key, sealed))
 
-    def _submit(self, worker: str, *call: object) -> "Future":
+    def _submit(self, worker: str, *call: object) -> Future:
         """Left to itself, Dask puts every call beside the data. It still moves a lost worker's."""
         return self._client.submit(*call, pure=False, workers=worker, allow_other_workers=True)
 
-    def run(
+    def run[R, T](
         self, function: Callable[[Parcel, T], R], shared: Shared, items: Iterable[T]
     ) -> Iterator[tuple[T, R | Exception]]:
         """Each item with `function(parcel, item)`, or with its exception, as the calls finish.
@@ -128,7 +126,7 @@ class Cluster:
             for future in running:
                 future.release()
 
-    def _outcomes(self, futures: list["Future"]) -> list[Any]:
+    def _outcomes(self, futures: list[Future]) -> list[Any]:
         if any(future.cancelled() for future in futures):
             raise self._lost()
         try:
@@ -201,7 +199,7 @@ def connect(scheduler: Any) -> Iterator[Cluster | None]:
         yield Cluster(client)
 
 
-def _joblib_client() -> "Client | None":
+def _joblib_client() -> Client | None:
     backends = sys.modules.get("joblib._dask")  # joblib imports it when "dask" is first asked for
     if backends is None:
         return None

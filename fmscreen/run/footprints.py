@@ -46,7 +46,7 @@ def _lanes_for(one: ReadyCandidate, setup: SearchSetup, most: int) -> int:
             Ledger(source, 0, setup.options.max_weight), setup.sampler
         ).ledger.max_weight
         return memory // (footprint(source, weight, memory) + for_sums)
-    except (Exception, SystemExit):  # its run will fail at once, and say why
+    except Exception, SystemExit:  # its run will fail at once, and say why
         return most
 
 

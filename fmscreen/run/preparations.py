@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
 
 from fmscreen._base.errors import InputError
 from fmscreen.results.records import Result
 from fmscreen.run.candidates import Candidate
 from fmscreen.run.features import Features
 
-Finished: TypeAlias = Callable[[Result], None]
+type Finished = Callable[[Result], None]
 
 
 def run_prepared(

@@ -27,7 +27,7 @@ class SearchSetup:
     blur: float = 0.0  # added to epsilon, to plan for shots that are still to be taken
 
     @classmethod
-    def of(cls, settings: Settings, host: Host | None = None) -> "SearchSetup":
+    def of(cls, settings: Settings, host: Host | None = None) -> SearchSetup:
         host = host or host_for(settings.plugins, settings.host)
         scorer = CheckedScorer.of(host.named("scorer", settings.scorer))
         scorer.require_searchable()
@@ -56,13 +56,13 @@ class SearchSetup:
         """If so, only the calling thread may measure: it alone gets Ctrl-C, and cancels the job."""
         return self.device is not None and self.device.value.paid
 
-    def simulated(self) -> "SearchSetup":
+    def simulated(self) -> SearchSetup:
         """The same search without shots."""
         options = replace(self.options.only(SearchOptions), shots=None)
         return replace(self, options=options, device=None, book=None)
 
     @contextlib.contextmanager
-    def spending(self, resume: str | os.PathLike[str] | None) -> Iterator["SearchSetup"]:
+    def spending(self, resume: str | os.PathLike[str] | None) -> Iterator[SearchSetup]:
         """The same, with a book for one call's jobs if there is a device."""
         if self.device is None:
             yield self
@@ -70,7 +70,7 @@ class SearchSetup:
             with JobBook(resume) as book:
                 yield replace(self, book=book)
 
-    def portable(self) -> "SearchSetup":
+    def portable(self) -> SearchSetup:
         """For another process, which needs no host, callback or weights."""
         return replace(self, options=self.options.only(SearchOptions))
 

@@ -89,7 +89,8 @@ class SplitData:
         own = compact(None if units is None else units[: self._n_rows])
         if own is None:
             return []
-        count, rule = own.max() + 1, "stay together in every split, and count once in every bound."
+        count = int(own.max()) + 1
+        rule = "stay together in every split, and count once in every bound."
         if self.grouped:
             return [f"The rows form {counted(count, 'group')}, which {rule}"]
         return [f"{self._n_rows - count:,} of the rows repeat others. A row and its copies {rule}"]

@@ -115,7 +115,7 @@ class Observable(Claim):
     sign = 1
 
     @classmethod
-    def of(cls, one: Certificate) -> "Observable":
+    def of(cls, one: Certificate) -> Observable:
         """The same claim, with the sign in its coefficient."""
         values = one.values and [one.sign * value for value in one.values]
         terms, threshold = {one.axis: float(one.sign)}, one.sign * one.threshold

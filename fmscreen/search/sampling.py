@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from fmscreen._base.contracts import misspelling
 from fmscreen._base.faults import Named
@@ -24,9 +24,9 @@ class Masks(NamedTuple):
     masks: Iterable[int]
 
 
-Proposal: TypeAlias = Iterable[int] | Sweep | Masks
+type Proposal = Iterable[int] | Sweep | Masks
 # Yielding a list of axes sends back an array of their scores. A pruned scan sends back None.
-Proposals: TypeAlias = Generator[Proposal, Any, None]
+type Proposals = Generator[Proposal, Any]
 
 
 @public()
@@ -44,7 +44,7 @@ class Plan:
     steers: bool = True  # False if scores decide only when to stop, never which axes come next
     max_weight: int | None = None  # the heaviest axis it will propose
     uniform: tuple[int, float] | None = None  # (t, delta) if it opens with t axes from `draw`
-    delegate: "Sampler | None" = None  # another sampler to run instead, for this job
+    delegate: Sampler | None = None  # another sampler to run instead, for this job
     name: str = ""  # a spec for the delegate, for the record
     listed: int | None = None  # how much of the budget is lists, if scans take the rest
 

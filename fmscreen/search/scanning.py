@@ -1,7 +1,6 @@
 """Runs the parts of one pruned scan, in order or on threads that share the best score so far."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from fmscreen._base import threads
 from fmscreen.maps.sources import Part
@@ -10,7 +9,7 @@ from fmscreen.search.leaderboard import Leaderboard
 SECONDS_PER_THREAD = 0.002  # less work than this is not worth starting a thread for
 
 # Offers a leaderboard every axis with these X-masks (None: any), up to a weight.
-Scan: TypeAlias = Callable[[Leaderboard, Sequence[int] | None, int | None], None]
+type Scan = Callable[[Leaderboard, Sequence[int] | None, int | None], None]
 
 
 def scan(

@@ -70,7 +70,7 @@ class CheckedScorer(Named[Scorer]):
     additive: bool  # whether its objective adds up over rows, and so runs on the pruned scan
 
     @classmethod
-    def of(cls, named: Named[object]) -> "CheckedScorer":
+    def of(cls, named: Named[object]) -> CheckedScorer:
         if not isinstance(named.value, Scorer):
             raise TypeError(named.says("must subclass fmscreen.Scorer."))
         return cls(named.value, named.kind, named.name, named.origin, named.built_in)

@@ -24,7 +24,7 @@ from fmscreen.shots.waiting import QueuedJob, UnreachableError, pause
 
 log = logging.getLogger(__name__)
 
-_locks: "weakref.WeakValueDictionary[int, threading.Lock]" = weakref.WeakValueDictionary()
+_locks: weakref.WeakValueDictionary[int, threading.Lock] = weakref.WeakValueDictionary()
 _registry = threading.Lock()
 
 

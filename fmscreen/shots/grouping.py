@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from fmscreen.maps.axes import PauliSpace
 COVER_WORK = 100_000_000  # the slower packing is tried up to about a second of work
 _CALL_WORK = 1000
 
-Factors: TypeAlias = list[tuple[int, str]]
+type Factors = list[tuple[int, str]]
 
 
 class Setting(NamedTuple):

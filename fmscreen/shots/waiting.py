@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
 from fmscreen._base import threads
 from fmscreen._base.faults import describe
 from fmscreen.shots.device import JobState, QueuedDevice
-
-T = TypeVar("T")
 
 FIRST_POLL_SECONDS = 0.02
 SLICE_SECONDS = 0.2  # of a pause, between two checkpoints
@@ -59,7 +56,7 @@ class QueuedJob:
             reason = ""
         return f"{verb} ({reason})" if reason else verb
 
-    def _patiently(self, ask: Callable[[str], T]) -> T:
+    def _patiently[T](self, ask: Callable[[str], T]) -> T:
         waits = iter(self._device.poll_waits)
         while True:
             try:

@@ -108,7 +108,7 @@ def _function_recipe(state: Json) -> tuple[object, Json]:
 class _Fields(tuple[object, ...]):
     """Holds the fields of a named tuple."""
 
-    def __new__(cls, *fields: object) -> "_Fields":
+    def __new__(cls, *fields: object) -> _Fields:
         return super().__new__(cls, fields)
 
 

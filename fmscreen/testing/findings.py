@@ -5,7 +5,6 @@ import io
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cloudpickle
 import numpy as np
@@ -17,8 +16,6 @@ from fmscreen._base.faults import describe
 from fmscreen._base.public import public
 
 ROWS = 24
-
-T = TypeVar("T")
 
 
 @public("fmscreen.testing")
@@ -69,7 +66,7 @@ def name_of(given: object) -> str:
     return getattr(given, "name", "") or getattr(given, "__name__", type(given).__name__)
 
 
-def shipped(thing: T) -> T:
+def shipped[T](thing: T) -> T:
     """A copy as another process would get it."""
     try:
         return pickle.loads(cloudpickle.dumps(thing))

@@ -4,7 +4,6 @@ import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from fmscreen.validation.machines import Machines
 from fmscreen.validation.sample import KERNEL_BYTES, Sample
 from fmscreen.validation.steps import Steps
 from fmscreen.validation.tuning import Trial
-
-T = TypeVar("T")
 
 
 class Contest:
@@ -51,7 +48,7 @@ class Contest:
 
         return self.steps.take(Trial, compute, identity)
 
-    def each(
+    def each[T](
         self, work: Callable[[Entrant], T], entrants: list[Entrant], n_rows: int | None = None
     ) -> dict[Entrant, T]:
         """The work's outcome for those that do not fail, on kernels of so many rows."""
@@ -70,7 +67,7 @@ class Contest:
         threads.for_each(lambda: guarded, left, min(self._jobs, len(left), room), deaf=True)
         return {entrant: found[entrant] for entrant in left if entrant in found}
 
-    def together(self, *jobs: Callable[[], T]) -> list[T]:
+    def together[T](self, *jobs: Callable[[], T]) -> list[T]:
         """The outcomes of jobs that hold no kernel, in their order."""
         found: dict[Callable[[], T], T] = {}
         threads.for_each(

@@ -28,10 +28,10 @@ class Inputs:
     make: Callable[[bool], Floats]  # from whether the held-out rows are meant
     tested: bool  # whether there are any that it can take
     # Where the labels chose the columns: the same, as only some of the sample would choose them.
-    chosen_by: "Callable[[Flags], Inputs] | None" = None
+    chosen_by: Callable[[Flags], Inputs] | None = None
 
     @classmethod
-    def of(cls, result: Result, sample: Sample, training: Flags | None = None) -> "Inputs":
+    def of(cls, result: Result, sample: Sample, training: Flags | None = None) -> Inputs:
         fmap, data = result.feature_map, sample.data
         assert fmap is not None
 
@@ -47,7 +47,7 @@ class Inputs:
         again = (lambda rows: cls.of(result, sample, rows)) if chosen else None
         return cls(make, result.holdout is not None and training is None, again)
 
-    def through(self, step: Callable[[Floats], Floats]) -> "Inputs":
+    def through(self, step: Callable[[Floats], Floats]) -> Inputs:
         chosen_by = self.chosen_by
         again = chosen_by and (lambda rows: chosen_by(rows).through(step))
         return Inputs(lambda held: step(self.held if held else self.X), self.tested, again)

@@ -42,7 +42,7 @@ def fit(
     C: float,
     weights: Floats | None = None,
     patience: int = STEPS_PER_ROW,
-) -> "SVC":
+) -> SVC:
     """scikit-learn's SVC. Weights must be positive; only their ratios matter."""
     import sklearn
     from sklearn.svm import SVC
@@ -64,7 +64,7 @@ def bounded_fits() -> Iterator[None]:
         yield
 
 
-def predict(model: "SVC", kernel: Floats) -> np.ndarray:
+def predict(model: SVC, kernel: Floats) -> np.ndarray:
     """`model.predict`, which for two classes is one product."""
     if len(model.classes_) > 2:
         return model.predict(kernel)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -27,8 +26,6 @@ from fmscreen.validation.differences import differences, same_labels
 
 SLACK = 1 - 1e-6  # another processor may round a source's epsilon otherwise
 MAX_QUBITS = 10_000
-
-C = TypeVar("C", bound=Claim)
 
 
 def failure_problems(result: Result) -> list[str]:
@@ -200,7 +197,7 @@ class Audit:
             raise InputError(f"its axis budget, {budget!r:.30}, does not cover the axes measured.")
         return confidence_radius(n_rows * max(1, budget), shots, self.options.delta)
 
-    def _recounted(
+    def _recounted[C: Claim](
         self, claim: C, sums: Floats, task: Task, delta: float | None
     ) -> tuple[C, float]:
         found, score = claim.recounted(sums, task, self.scorer, delta)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from fmscreen._base import blas
 from fmscreen._base.errors import FmscreenError, PluginError
@@ -26,7 +26,6 @@ SVM_TOLERANCE = 0.005
 EVIDENCE_TOLERANCE = 0.3  # standard errors
 MEASURE_TOLERANCE = 1e-5  # relative
 
-T = TypeVar("T")
 
 _ROUGH = dict.fromkeys(
     (
@@ -117,7 +116,7 @@ def _baseline_problems(claimed: list[Baseline], found: list[Baseline]) -> Iterat
         yield from differences(one, other, f"The {other.name} baseline's ", skip=("detail",))
 
 
-def _forgive(claimed: T, found: T) -> T:
+def _forgive[T](claimed: T, found: T) -> T:
     """`found`, taking the claimed value of each rough figure that is close to it."""
     ours, theirs = vars(claimed), vars(found)
     close: dict[str, Any] = {

@@ -3,7 +3,6 @@
 import contextlib
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 from fmscreen._base.errors import InputError
 from fmscreen._base.plain import from_plain, to_plain
@@ -11,8 +10,6 @@ from fmscreen._base.resume_file import ResumeFile, digest
 from fmscreen.run.resume import code_digest
 from fmscreen.search.scoring import CheckedScorer
 from fmscreen.validation.sample import Sample
-
-T = TypeVar("T")
 
 
 class Steps:
@@ -40,7 +37,7 @@ class Steps:
         if self._progress:
             self._progress(self._total, self._total)
 
-    def take(
+    def take[T](
         self,
         kind: type[T],
         compute: Callable[[], T],

@@ -35,7 +35,7 @@ class Problem:
 
     @cached_property
     def folds(self) -> Indices:
-        count = len(self.codes) if self.units is None else self.units.max() + 1
+        count = len(self.codes) if self.units is None else int(self.units.max()) + 1
         if count < 2:
             raise InputError("The rows are one group, or copies of one row, so there are no folds.")
         if isinstance(self.cv, int):

@@ -103,7 +103,7 @@ def test_a_map_with_a_narrow_domain(fmap):
         (result,) = checked([fmap], rows, X[:, 0] > 0, holdout=0.3)
         assert (result.prepare, result.score) == (prepare, 1) and result.holdout.accuracy > 0.95
     error = screen([fmap], X[:, :1], X[:, 0] > 0, prepare="pca")[0].error
-    assert "domain" in error and "[0, pi]" not in error
+    assert ("domain" in error or "range from -1 up to 1" in error) and "[0, pi]" not in error
 
 
 @pytest.mark.parametrize("rows", [X, WIDE])

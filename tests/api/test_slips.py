@@ -1,12 +1,14 @@
 """An author's usual slips each get a message that names the mend."""
 
 import math
+from typing import Literal
 
 import numpy as np
 import pytest
 
 import fmscreen
 from fmscreen import Angle, Circuit, CircuitMap, Sampler, Scorer, StateMap
+from fmscreen._base.specs import bind
 
 X = np.random.default_rng(0).uniform(0, np.pi, (30, 2))
 Y = X[:, 0] > 1.5
@@ -142,3 +144,19 @@ def test_the_message_names_the_mend(arguments, mend):
     except (TypeError, fmscreen.PluginError) as error:
         message = str(error)
     assert mend in message
+
+
+type Turn = Literal["X", "Y"]
+
+
+def test_annotations_may_be_aliases_or_name_what_is_not_imported():
+    def product(x: Unimported):  # noqa: F821
+        return np.array([np.cos(x[0] / 2), np.sin(x[0] / 2)])
+
+    def factory(turn: Turn = "X"):
+        return f"angle:rotation={turn}"
+
+    assert fmscreen.min_accuracy(product, X, Y).r_min == 1
+    assert bind(factory, "map", {"turn": "Y"}) == {"turn": "Y"}
+    with pytest.raises(fmscreen.InputError, match="not a choice"):
+        bind(factory, "map", {"turn": "W"})

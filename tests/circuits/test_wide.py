@@ -148,7 +148,7 @@ def test_commuting_gates_do_not_widen_a_cone(spec, widest):
 
 def test_a_hundred_qubits_match_matrix_product_states(monkeypatch):
     pytest.importorskip("qiskit_aer")
-    pytest.importorskip("pennylane_lightning")
+    pytest.importorskip("pennylane_lightning.lightning_qubit_ops")
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     import wide
 

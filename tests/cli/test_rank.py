@@ -10,7 +10,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import click
 import numpy as np
 import pytest
 
@@ -22,8 +21,6 @@ from tests.support.commands import X, Y, ranked, refusal, run, write_csv
 
 LONG = "pauli:paulis=Z+XX+YY+ZZ,reps=2,entanglement=circular,scale=0.25,alpha=1.5"
 needs_bash = pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-
-CLICK_SUGGESTS = hasattr(click, "NoSuchCommand")  # older ones have no "Did you mean" of their own
 
 
 @pytest.fixture(autouse=True)
@@ -203,8 +200,8 @@ def test_a_wrong_toml_file(text, message):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("rnak data.csv", "Did you mean 'rank'" if CLICK_SUGGESTS else "No such command 'rnak'"),
-        ("rank data.csv --treshold 1", "'--threshold'" if CLICK_SUGGESTS else "--threshold"),
+        ("rnak data.csv", "Did you mean 'rank'"),
+        ("rank data.csv --treshold 1", "'--threshold'"),
         ("rank dta.csv", "Did you mean 'data.csv'"),
         ("rank data.csv -m pauly", "Did you mean 'pauli'"),
         ("rank data.csv -m zz:rep=2", "Did you mean 'reps'"),

@@ -1,8 +1,8 @@
-"""The compiled steps of a search for sums, against scikit-learn and dense matrices."""
+"""The compiled steps of a search for sums, against SciPy and dense matrices."""
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
 
 import fmscreen
 from fmscreen import kernels
@@ -13,12 +13,14 @@ RNG = np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("n_rows", [9, 70])
-def test_a_regression_is_scikit_learns(level, n_rows):
+def test_a_regression_finds_the_least_loss(level, n_rows):
     design, weights = RNG.normal(size=(3, n_rows)), RNG.uniform(0.5, 2, n_rows)
     y = design[0] + RNG.normal(size=n_rows) > 0
     ours = kernels.active().Logistic(design, y * 1.0, weights, np.ones(3), np.zeros(3)).fit(1e-14)
-    theirs = LogisticRegression(fit_intercept=False, tol=1e-10).fit(design.T, y, weights)
-    np.testing.assert_allclose(ours.coefficients, theirs.coef_[0], atol=1e-5)
+    signed = design * (2 * y - 1)
+    theirs = minimize(lambda c: weights @ np.logaddexp(0, -c @ signed) + c @ c / 2, np.zeros(3))
+    np.testing.assert_allclose(ours.coefficients, theirs.x, atol=1e-4)
+    assert ours.loss == pytest.approx(theirs.fun)
 
 
 @pytest.mark.parametrize("n_qubits", [2, 3, 6])

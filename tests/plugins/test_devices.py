@@ -26,7 +26,7 @@ import fmscreen
 from fmscreen import InputError
 from fmscreen.shots import Run
 
-from tests.support.devices import AXES, Tangled, X, assert_measures, measure
+from tests.support.devices import AXES, Tangled, X, assert_measures, lightning, measure
 from tests.support.reference import run_circuit
 from tests.support.searches import setup_of
 
@@ -44,7 +44,7 @@ FAULTLESS = {
     ),
     "default.qubit": lambda: qml.device("default.qubit", seed=1),
     "default.mixed": lambda: qml.device("default.mixed", wires=["c", "a", "b"], seed=1),
-    "lightning": lambda: qml.device("lightning.qubit", wires=4, seed=1),
+    "lightning": lambda: lightning(4),
     "cirq": lambda: cirq.Simulator(seed=1),
     "cirq density": lambda: cirq.DensityMatrixSimulator(seed=1),
 }
@@ -90,7 +90,9 @@ def pennylane_map(noisy=False):
 
 def cirq_map(noisy=False):
     qubits, x = cirq.GridQubit.rect(1, 3, top=4), sympy.symbols("x:3")
-    circuit = cirq.Circuit(map(lambda a, q: cirq.ry(a)(q), x, qubits), cirq.CZ(*qubits[1:]) ** x[0])
+    circuit = cirq.Circuit(
+        map(lambda a, q: cirq.ry(a)(q), x, qubits, strict=True), cirq.CZ(*qubits[1:]) ** x[0]
+    )
     return circuit + cirq.amplitude_damp(0.7)(qubits[1]) if noisy else circuit
 
 

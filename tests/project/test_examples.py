@@ -94,7 +94,7 @@ def test_the_squlearn_provider_through_the_command_line(run):
     "name", ["ChebyshevPQC", "HubregtsenEncodingCircuit", "YZ_CX_EncodingCircuit"]
 )
 def test_squlearn_objects_give_squlearns_own_kernel(name):
-    squlearn = pytest.importorskip("squlearn")  # it needs more than the lowest versions
+    squlearn = pytest.importorskip("squlearn")
     from squlearn.kernel.lowlevel_kernel import FidelityKernel
 
     encoding, rows = getattr(squlearn.encoding_circuit, name)(3, num_layers=2), X[:5] / 4

@@ -11,7 +11,7 @@ import pytest
 import fmscreen
 from fmscreen import report
 
-from tests.stored import EXPECTED, FIRST_RELEASE, VERSIONED, holds, skip_under_older_libraries
+from tests.stored import EXPECTED, FIRST_RELEASE, VERSIONED, holds
 from tests.stored.made_with import ANGLES, TABLE, Y
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -41,7 +41,6 @@ def repickled(thing):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_fitted_estimator_gives_what_it_gave(name):
-    skip_under_older_libraries(name)
     model = fmscreen.load(FIRST_RELEASE / name)
     for one in (model, repickled(model)):
         np.testing.assert_allclose(outputs(one, name), EXPECTED[name], atol=1e-10)

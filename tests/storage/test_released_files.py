@@ -16,7 +16,7 @@ from fmscreen._base.resume_file import ResumeFile
 from fmscreen.data import Preprocessor, read_dataset
 from fmscreen.shots.book import JobBook
 
-from tests.stored import EXPECTED, FIRST_RELEASE, holds, skip_under_older_libraries
+from tests.stored import EXPECTED, FIRST_RELEASE, holds
 from tests.stored.made_with import ANGLES, Picky, X, Y
 from tests.support.commands import run
 
@@ -73,7 +73,6 @@ def test_a_resume_file_opens_whole_and_is_added_to(name, tmp_path):
     ],
 )
 def test_an_export_still_gives_its_kernel(name):
-    skip_under_older_libraries(name)
     path = FIRST_RELEASE / name
     if path.suffix == ".py":
         defined = runpy.run_path(str(path))

@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import pytest
-
 FIRST_RELEASE = Path(__file__).parent / "0.1.0"
 VERSIONED = Path(__file__).parent / "versioned-1"  # its estimators and ranking, in format 1
 EXPECTED = json.loads((FIRST_RELEASE / "expected.json").read_text())  # what that release computed
@@ -17,11 +15,3 @@ def holds(saved, opened):
     if isinstance(saved, list):
         return all(holds(*pair) for pair in zip(saved, opened, strict=True))
     return saved == opened
-
-
-def skip_under_older_libraries(name):
-    """Qiskit and NumPy cannot read all that their own later releases write."""
-    if name in ("qiskit.pkl", "for_qiskit.qpy"):
-        pytest.importorskip("qiskit", "2.6")
-    if name == "pennylane.pkl":
-        pytest.importorskip("numpy", "2")

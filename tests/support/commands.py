@@ -1,6 +1,5 @@
 """What the command line's tests share: a small data file, and ways to run a command."""
 
-import inspect
 import json
 import shlex
 import subprocess
@@ -23,9 +22,7 @@ def write_csv(path="data.csv", rows=X, labels=Y, header="a,b,c,label"):
 
 
 def invoke(words, **keywords):
-    """Before 8.2, click's runner mixes the two streams unless it is told not to."""
-    old = "mix_stderr" in inspect.signature(CliRunner).parameters
-    return (CliRunner(mix_stderr=False) if old else CliRunner()).invoke(main, words, **keywords)
+    return CliRunner().invoke(main, words, **keywords)
 
 
 def run(command, code=0, **keywords):

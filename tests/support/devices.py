@@ -1,6 +1,7 @@
 """Measures a map on a device, and holds the values to the exact ones."""
 
 import numpy as np
+import pytest
 
 import fmscreen
 from fmscreen import Angle, Circuit, Device
@@ -76,3 +77,8 @@ def assert_measures(fmap, device, expected=None, rows=X, axes=AXES, **options):
     values, source = measure(fmap, device, rows, axes, **options)
     assert np.abs(values - expected).max() <= source.epsilon < np.abs(expected).max() / 2
     return source
+
+
+def lightning(wires):
+    pytest.importorskip("pennylane_lightning.lightning_qubit_ops")  # not built for every Python
+    return pytest.importorskip("pennylane").device("lightning.qubit", wires=wires, seed=1)

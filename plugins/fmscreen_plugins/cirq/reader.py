@@ -46,7 +46,7 @@ def unrolled(circuit: cirq.AbstractCircuit) -> cirq.Circuit:
     return circuit.unfreeze(copy=True)
 
 
-def from_bound(circuit: cirq.AbstractCircuit, noise: cirq.NOISE_MODEL_LIKE) -> "CirqCircuit":
+def from_bound(circuit: cirq.AbstractCircuit, noise: cirq.NOISE_MODEL_LIKE) -> CirqCircuit:
     if names := cirq.parameter_names(circuit):
         raise InputError(
             f"The function's circuit has symbols ({', '.join(sorted(names))}); resolve them."
@@ -70,7 +70,7 @@ class CirqCircuit(Native):
         self.circuit, self._angles = _without_final_measurements(circuit), angles or {}
         try:
             self._noise = None if noise is None else cirq.NoiseModel.from_noise_model_like(noise)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("noise_model must be a cirq.NoiseModel or a channel.") from None
         self.mixed = noise is not None or not all(
             cirq.has_unitary(op) or cirq.is_parameterized(op)
@@ -116,7 +116,7 @@ class CirqCircuit(Native):
         return self.circuit.final_state_vector(qubit_order=order, dtype=np.complex128)
 
     @staticmethod
-    def densities(circuits: Sequence["CirqCircuit"], labels: Labels) -> Complexes:
+    def densities(circuits: Sequence[CirqCircuit], labels: Labels) -> Complexes:
         return np.array([circuit._density(_qubits(labels)) for circuit in circuits])
 
     def _deterministic(self, qubits: list[cirq.Qid]) -> tuple[cirq.Circuit, list[cirq.Qid]]:

@@ -5,7 +5,7 @@ from fmscreen_plugins.frameworks import comes_from, need
 
 
 @fmscreen.hookimpl
-def fmscreen_adapt(foreign: object) -> "fmscreen.Device | None":
+def fmscreen_adapt(foreign: object) -> fmscreen.Device | None:
     if comes_from(foreign, "qiskit", "BaseEstimatorV2"):
         raise fmscreen.InputError(
             f"{type(foreign).__name__} is an estimator, which gives no shots to count: several "

@@ -31,7 +31,7 @@ class IBMDevice(QiskitDevice, QueuedDevice):
     def reload(self, fmap: FeatureMap, X: Floats, compiled: Any) -> Experiment:
         """A new calibration would move the map to other qubits, in the middle of its rows."""
         circuits = qpy.load(io.BytesIO(base64.b64decode(compiled["qpy"])))
-        programs = map(Transpiled, circuits, compiled["orders"], compiled["layouts"])
+        programs = map(Transpiled, circuits, compiled["orders"], compiled["layouts"], strict=True)
         return self._experiment(self._preparations(fmap, X), list(programs))
 
     def _experiment(self, parts: list[Preparation], programs: list[Transpiled]) -> Experiment:

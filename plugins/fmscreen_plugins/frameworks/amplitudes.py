@@ -35,7 +35,7 @@ class Amplitudes(NamedTuple):
     @staticmethod
     def read(
         state: ArrayLike | Sequence[AngleLike], qubits: Sequence[int], rescaled: bool
-    ) -> "Amplitudes":
+    ) -> Amplitudes:
         """Any other formula raises: normalising could magnify its round-off without limit."""
         values = np.array(state)
         columns = {

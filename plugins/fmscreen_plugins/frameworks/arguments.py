@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -161,8 +162,10 @@ def _signature_of(function: Any) -> inspect.Signature:
         function = function.forward
     elif isinstance(function, type):  # a template, whose metaclass hides its arguments
         function = functools.partial(function.__init__, None)  # type: ignore[misc]
-    own = inspect.signature(function, follow_wrapped=False)
-    return own if any(map(_is_named, own.parameters.values())) else inspect.signature(function)
+    # Its annotations may name what is imported only for a type checker.
+    signature = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    own = signature(function, follow_wrapped=False)
+    return own if any(map(_is_named, own.parameters.values())) else signature(function)
 
 
 def _is_plain_layer(function: Any) -> bool:

@@ -62,7 +62,7 @@ def numbers_in(given: Any) -> list[float]:
         text = isinstance(given, str)
         items = re.split(r"(?<=[\d. ])\+", given) if text else np.ravel(each_leaf(as_numpy, given))
         numbers = [complex(item) for item in items]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = [complex(math.nan)]
     if any(number.imag or not math.isfinite(number.real) for number in numbers):
         raise InputError(f"weights must be finite real numbers, such as 0.1+0.2, not {given!r}.")

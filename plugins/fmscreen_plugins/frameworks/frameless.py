@@ -91,7 +91,7 @@ class OwnCircuit(Frameless):
         super().__init__(circuit.n_qubits, noise)
         self._circuit = circuit.copy()
 
-    def first_half(self) -> "OwnCircuit":
+    def first_half(self) -> OwnCircuit:
         half = Circuit(len(self.labels))
         half.gates = first_half(
             self._circuit.gates, lambda g: g.qubits + getattr(g, "controls", ())

@@ -4,7 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from fmscreen_plugins.frameworks.writer import Writer
 # PennyLane records into a global queue, so only one thread at a time may use a framework.
 LOCK = threading.RLock()
 
-Labels: TypeAlias = tuple[Hashable, ...]  # the framework's name for each of our qubits
-T = TypeVar("T")
+type Labels = tuple[Hashable, ...]  # the framework's name for each of our qubits
 
 
 class Native(ABC):
@@ -54,7 +53,7 @@ class Native(ABC):
         """Those of its parameters that came in single precision."""
         return b""
 
-    def first_half(self) -> "Native | None":
+    def first_half(self) -> Native | None:
         """U(a), if the circuit is U(a) and then U(b) inverted. None if it has no gates to halve."""
         return None
 
@@ -73,7 +72,7 @@ class Native(ABC):
         return float(sum(values)), len(values)
 
 
-def first_half(gates: Sequence[T], qubits_of: Callable[[T], Iterable[Hashable]]) -> list[T]:
+def first_half[T](gates: Sequence[T], qubits_of: Callable[[T], Iterable[Hashable]]) -> list[T]:
     """The gates in the first half of each qubit's own. Frameworks interleave the two halves."""
     total = Counter(qubit for gate in gates for qubit in qubits_of(gate))
     seen: Counter[Hashable] = Counter()

@@ -47,7 +47,7 @@ class Route(NamedTuple):
         sums = [float(abs(batch.inputs).sum(axis=1).max()) for batch in self.batches]
         return max(SINGLE_EPSILON, SINGLE_ROUNDING * max(sums, default=0))
 
-    def on_rows(self, X: Floats) -> "Route | None":
+    def on_rows(self, X: Floats) -> Route | None:
         """A traced route for these rows, unless it cannot tell the state that one starts from."""
         initial = None
         if (

@@ -95,7 +95,7 @@ class RoutedMap(fmscreen.CircuitMap):
         with LOCK:
             try:
                 yield
-            except (InputError, fmscreen.PluginError):
+            except InputError, fmscreen.PluginError:
                 raise
             except Exception as error:
                 cause = fmscreen.describe(error)

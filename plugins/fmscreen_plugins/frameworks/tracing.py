@@ -15,7 +15,7 @@ from fmscreen.circuits import TracingError
 class TracedRow(np.ndarray):
     """An array of `Angle`, on which NumPy's functions build formulas."""
 
-    def __array_ufunc__(self, ufunc: Any, method: Any, *operands: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, ufunc: Any, method: Any, *operands: Any, **options: Any) -> Any:  # type: ignore[override]
         arrays = [np.asarray(operand, dtype=object) for operand in operands]
         if "out" in options:
             options["out"] = tuple(np.asarray(target) for target in options["out"])

@@ -107,7 +107,7 @@ class Tape(Native):
         return np.ravel(state)
 
     @staticmethod
-    def densities(circuits: Sequence["Tape"], labels: Labels) -> Complexes:
+    def densities(circuits: Sequence[Tape], labels: Labels) -> Complexes:
         wires = range(len(labels))
         scripts = []
         for circuit in circuits:

@@ -53,7 +53,7 @@ class Formulas:
             with np.errstate(all="ignore"):
                 ours = [a.substitute(inputs, {}) if isinstance(a, Angle) else a for _, a in read]
             theirs = [e.bind_all({p: values[p.name] for p in e.parameters}) for e, _ in read]
-        except (ArithmeticError, RuntimeError):
+        except ArithmeticError, RuntimeError:
             return False
         return np.allclose(ours, theirs, rtol=1e-13, atol=1e-12) or not np.isfinite(ours).all()
 

@@ -30,7 +30,7 @@ def aer_for(noise: object) -> Any:
     return load("qiskit", "noise", "Noise").Aer(noise)
 
 
-def from_bound(circuit: qc.QuantumCircuit, aer: Any) -> "QiskitCircuit":
+def from_bound(circuit: qc.QuantumCircuit, aer: Any) -> QiskitCircuit:
     if circuit.parameters:
         names = ", ".join(parameter.name for parameter in circuit.parameters[:6])
         raise InputError(f"The function's circuit has unbound parameters ({names}); bind them.")
@@ -130,7 +130,7 @@ class QiskitCircuit(Native):
         return Statevector(circuit).data
 
     @staticmethod
-    def densities(circuits: Sequence["QiskitCircuit"], labels: Labels) -> Complexes:
+    def densities(circuits: Sequence[QiskitCircuit], labels: Labels) -> Complexes:
         if any(circuit.labels != labels for circuit in circuits):
             raise InputError("With noise, every row's circuit must have the same qubits.")
         return (circuits[0].aer or aer_for(None)).densities(circuits)

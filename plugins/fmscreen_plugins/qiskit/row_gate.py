@@ -26,7 +26,7 @@ class RowGate(Gate):
     def definition(self, _: QuantumCircuit | None) -> None:
         """Qiskit resets it when it binds; it is always made afresh."""
 
-    def inverse(self, annotated: bool = False) -> "RowGate":
+    def inverse(self, annotated: bool = False) -> RowGate:
         other = copy.copy(self)
         other.params, other._inverted = list(self.params), not self._inverted
         return other

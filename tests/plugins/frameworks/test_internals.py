@@ -17,6 +17,7 @@ import fmscreen
 from fmscreen_plugins.frameworks import LOWEST_VERSIONS
 
 from tests.support import ROOT
+from tests.support.devices import lightning
 
 X = np.random.default_rng(0).uniform(0, np.pi, (6, 1))
 Y = X[:, 0] > np.median(X)
@@ -30,7 +31,7 @@ Y = X[:, 0] > np.median(X)
         (lambda: SamplerV2(seed=1), "_backend"),
         (lambda: qml.device("default.qubit", seed=1), "_rng"),
         (lambda: qml.device("default.mixed", seed=1), "_prng_key"),
-        (lambda: qml.device("lightning.qubit", wires=1, seed=1), "_rng"),
+        (lambda: lightning(1), "_rng"),
         (lambda: cirq.Simulator(seed=1), "_prng"),
     ],
 )
