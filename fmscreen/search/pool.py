@@ -10,10 +10,10 @@ from fmscreen._base.arrays import Flags, Floats, Indices
 from fmscreen.maps.sources import Source
 
 WHOLE_AXES, WHOLE_VALUES = 1100, 1 << 19  # up to both, the pool holds every axis from the start
-SUGGESTIONS = 24  # of each kind, in one round
+SUGGESTIONS, LIGHT_SUGGESTIONS = 40, 8  # in one round
 LISTED_SECONDS, LISTED_VALUES = 1.0, 50_000_000  # for a round that has to list its axes
 LIGHT_WEIGHT = 2
-_GROUPS = 256
+RUNS = 1024
 
 Filter = Callable[[np.ndarray], Flags]  # says which of some axes may still be used
 
@@ -81,8 +81,8 @@ class Pool:
                 sizes *= allowed(np.arange(len(sizes)))
             if self._max_weight:
                 sizes *= self._axis_weights <= self._max_weight
-            light = np.flatnonzero(self._axis_weights <= LIGHT_WEIGHT)
-            found = [*_largest(sizes).tolist(), *light[_largest(sizes[light])].tolist()]
+            light = self._light_axes[_largest(sizes[self._light_axes], LIGHT_SUGGESTIONS)]
+            found = [*_largest(sizes, SUGGESTIONS).tolist(), *light.tolist()]
         else:
             best = []
             for block in self._blocks():
@@ -90,13 +90,18 @@ class Pool:
                 sizes = np.abs(source.checked_values(block) @ weights)
                 if allowed:
                     sizes *= allowed(np.array(block, object))
-                best += [(-sizes[place], block[place]) for place in _largest(sizes).tolist()]
-            found = [axis for _, axis in sorted(best)[: 2 * SUGGESTIONS]]
+                places = _largest(sizes, SUGGESTIONS).tolist()
+                best += [(-sizes[place], block[place]) for place in places]
+            found = [axis for _, axis in sorted(best)[: SUGGESTIONS + LIGHT_SUGGESTIONS]]
         self.take(found)
 
     @cached_property
     def _axis_weights(self) -> np.ndarray:
         return self.source.space.weights()
+
+    @cached_property
+    def _light_axes(self) -> Indices:
+        return np.flatnonzero(self._axis_weights <= LIGHT_WEIGHT)
 
     def _affordable_weight(self) -> int | None:
         """The heaviest up to which every axis can be listed in each round."""
@@ -124,9 +129,12 @@ class Pool:
             yield known[first : first + source.block_length]
 
 
-def _largest(sizes: np.ndarray) -> Indices:
-    """The places of the largest few that are not zero."""
-    groups = sizes[: len(sizes) // _GROUPS * _GROUPS].reshape(_GROUPS, -1)
-    floor = np.sort(groups.max(axis=1, initial=0))[-SUGGESTIONS]
-    places = np.flatnonzero(sizes >= floor if floor else sizes)
-    return places[np.argsort(-sizes[places], kind="stable")[:SUGGESTIONS]]
+def _largest(sizes: np.ndarray, count: int) -> Indices:
+    """The places of the largest few that are not zero. Neighbouring axes differ on few qubits and
+    tend to be alike, so a long run of them gives one at most."""
+    run = max(1, len(sizes) // RUNS)
+    whole = len(sizes) // run * run
+    places = np.arange(0, whole, run) + sizes[:whole].reshape(-1, run).argmax(axis=1)
+    places = np.append(places, np.arange(whole, len(sizes)))
+    places = places[np.argsort(-sizes[places], kind="stable")[:count]]
+    return places[sizes[places] > 0]

@@ -16,8 +16,7 @@ FREE = 1e-9  # the constant's ridge
 TOLERANCE = 0.05  # nats, under which a step is not worth taking
 LEAST_GAIN = 0.2  # nats, that an exchange must promise
 CARRIED = 48  # axes that stay in a pool when new ones come
-EXCHANGES = 2  # after each new term
-EARLY_ROUNDS, ROUND_EVERY = (1, 2, 4, 7, 11), 5  # the terms before which the pool is renewed
+EARLY_ROUNDS, ROUND_EVERY = (1, 2, 5), 10  # the terms before which the pool is renewed
 
 # From the fall in the loss that each axis of the pool promises to what that is worth. Column 0 is
 # for one more term, and column j for an exchange with term j - 1.
@@ -55,16 +54,15 @@ class Pursuit:
         return sum(fit.loss for fit, _ in self._fits)
 
     def advance(self, worth: Worth, allowed: Filter | None = None) -> bool:
-        """Take one more term, and then exchange some. False if no axis may be taken."""
+        """Take one more term, and then exchange one. False if no axis may be taken."""
         count = len(self.places) + 1
-        due = count in EARLY_ROUNDS or (count > EARLY_ROUNDS[-1] and count % ROUND_EVERY == 1)
+        due = count in EARLY_ROUNDS or count % ROUND_EVERY == 0
         if due or not self._add(worth):
             self._look_further(allowed)
             if not self._add(worth):
                 return False
-        for _ in range(EXCHANGES * (count > 1)):
-            if not self._exchange(worth):
-                break
+        if count > 1:
+            self._exchange(worth)
         return True
 
     def _look_further(self, allowed: Filter | None) -> None:
@@ -104,13 +102,13 @@ class Pursuit:
         self._gains = None
         return True
 
-    def _exchange(self, worth: Worth) -> bool:
+    def _exchange(self, worth: Worth) -> None:
         """Put the most promising axis in a term's stead, if that proves worth it."""
         gains = self.gains()
         values = worth(gains)[:, 1:]
         place, term = divmod(int(values.argmax()), len(self.places))
         if not values[place, term] > LEAST_GAIN:
-            return False
+            return
         places, fits = self._with(place)
         del places[term]
         at, kept = term + 1, np.arange(len(places) + 2) != term + 1
@@ -119,10 +117,8 @@ class Pursuit:
             start = start - column * (start[at] / column[at])
             fits[index] = self._fit(target, design[kept], start[kept], places)
         price = gains[place, at] - values[place, term]
-        if not sum(fit.loss for fit, _ in fits) < self.loss - price - TOLERANCE:
-            return False
-        self.places, self._fits, self._gains = places, fits, None
-        return True
+        if sum(fit.loss for fit, _ in fits) < self.loss - price - TOLERANCE:
+            self.places, self._fits, self._gains = places, fits, None
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The (targets, terms) coefficients of the axes' own values, and each threshold."""

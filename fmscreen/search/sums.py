@@ -21,8 +21,8 @@ from fmscreen.search.scoring import SCORE_TOLERANCE, reaches
 
 FITTED_ROWS = 5000  # of each class; the threshold and the count use every row
 MOST_KNOWN = 2000  # of the axes that a search listed, where their values must be computed again
-WEIGHT_PRICE = 0.75  # nats for each qubit of a term, since heavy terms have a higher chance level
-SHARPENINGS, GROWTH = 6, 1.25
+WEIGHT_PRICE = 0.5  # nats for each qubit of a term, since heavy terms have a higher chance level
+SHARPENINGS, GROWTH = 8, 1.25
 NOISE = 0.3  # times the squared clearance
 
 
