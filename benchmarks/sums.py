@@ -28,9 +28,9 @@ def run(quick: bool) -> None:
         scan = functools.partial(fmscreen.min_accuracy, spec, X, y, "exhaustive", n_jobs=1)
         summed, peer = functools.partial(scan, terms=TERMS), functools.partial(pursued, spec, X, y)
         ours, alone, theirs = best_seconds(summed, scan, peer)
-        found = summed()
+        found, noise = summed(), pursued(spec, X, np.random.default_rng(0).permutation(y))
         note = (
             f"{ours / alone:.1f} scans; R_min {found.r_min:.3f}, certified {found.score:.3f} "
-            f"({found.claim.title}), pursuit {peer():.3f}"
+            f"({found.claim.title}), pursuit {peer():.3f}, and {noise:.3f} on shuffled labels"
         )
         report(f"{spec.partition(':')[0]}, n={n_qubits}, N={n_rows}", ours, theirs, note)

@@ -32,9 +32,12 @@ class Fitted(NamedTuple):
 def read_new_rows(source: str, options: ReadOptions, fitted: Fitted, notes: list[str]) -> Table:
     """The features in their fitted order, under their fitted names and spellings."""
     content = read_source(source, options, notes)
-    table = without_totals(content.table, notes) if len(content.table) else content.table
-    if not len(table):
+    filled = np.flatnonzero(~np.all([one.missing for one in content.table.columns], axis=0))
+    if not len(filled):
         raise InputError("The file has no data rows.")
+    if empty := len(content.table) - 1 - int(filled[-1]):
+        notes.append(f"Dropped {counted(empty, 'empty row')} below the data.")
+    table = without_totals(content.table.take(slice(filled[-1] + 1)), notes)
     if content.is_sparse:
         absent = [name for name in fitted.features if name not in table.names]
         table = Table((*table.columns, *(Column(name, np.zeros(len(table))) for name in absent)))
@@ -45,7 +48,12 @@ def read_new_rows(source: str, options: ReadOptions, fitted: Fitted, notes: list
     kept = [table.columns[place] for place in places if place not in dropped]
     matched = zip(fitted.features, _matched(kept, fitted, notes), strict=True)
     columns = [replace(column, name=name) for name, column in matched]
-    return Table(tuple(_as_fitted(one, fitted.encoders.get(one.name), notes) for one in columns))
+    columns = [_as_fitted(one, fitted.encoders.get(one.name), notes) for one in columns]
+    imputed = [one for one in columns if one.name in fitted.encoders and one.missing.any()]
+    if imputed := [one for one in imputed if fitted.encoders[one.name].fill != ""]:  # or a flag
+        gaps = counted(sum(int(one.missing.sum()) for one in imputed), "missing value")
+        notes.append(f"Imputed {gaps} in {listing(one.name for one in imputed)}.")
+    return Table(tuple(columns))
 
 
 def _matched(given: list[Column], fitted: Fitted, notes: list[str]) -> list[Column]:

@@ -41,7 +41,7 @@ def test_columns_are_matched_however_the_file_has_them():
     saved()
     expected = predicted("r.json data.csv")
     files = {
-        "": FRAME.to_csv(index=False),
+        "": FRAME.to_csv(index=False) + ",,\n,,\n",
         " ": FRAME.iloc[:, ::-1].assign(note="x").rename(columns=str.upper).to_csv(),
         "--decimal ,": FRAME.to_csv(index=False, sep=";", decimal=","),
         "--no-header": FRAME.to_csv(index=False, header=False),
@@ -53,6 +53,8 @@ def test_columns_are_matched_however_the_file_has_them():
     assert "--drop" in refusal("predict r.json new.csv")
     FRAME[:1].to_csv("one.csv", index=False)
     assert predicted("r.json one.csv").equals(expected[:1])
+    FRAME.assign(b=np.nan).to_csv("new.csv")
+    assert "Imputed 60 missing values in 'b'" in run("predict r.json new.csv").stderr
     FRAME[["a", "c"]].to_csv("new.csv")
     assert "no column 'b'" in refusal("predict r.json new.csv")
 
