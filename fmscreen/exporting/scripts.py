@@ -145,24 +145,27 @@ def _joined(about: str, parts: list[str]) -> str:
     imports: dict[str, None] = {}
     bodies = []
     for part in parts:
-        lines, start = part.split("\n"), 0
-        for node in ast.parse(part).body:
+        lines, start, module = part.split("\n"), 0, ast.parse(part)
+        for place, node in enumerate(module.body):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imports[ast.unparse(node)] = None
-            elif start or not isinstance(node, ast.Expr):
+            elif place or ast.get_docstring(module) is None:
                 break
             start = node.end_lineno or 0
         bodies.append("\n".join(lines[start:]).strip("\n"))
     # What a part takes from fmscreen's insides is among the other parts.
     needed = [line for line in imports if not line.startswith("from fmscreen.data.spellings")]
-    head = f'"""{about}"""\n\n' + "\n".join(sorted(needed, key=lambda line: (line[0] == "f", line)))
-    return "\n\n\n".join([head, *bodies]) + "\n"
+    needed.sort(key=lambda line: ("__future__" not in line, line.startswith("from"), line))
+    return "\n\n\n".join([f'"""{about}"""\n\n' + "\n".join(needed), *bodies]) + "\n"
 
 
 def _rebuilding_script(fmap: CircuitMap, framework: str, width: int, host: Host) -> str:
     """A script that makes the map again from its spec, with any plugins that were passed."""
     if fmap.spec is None:
-        raise InputError(f"No spec rebuilds {fmap.name!r}, so no .py file can. Use `export`.")
+        raise InputError(
+            f"No .py file can hold {fmap.name!r}: its gates cannot be written out, and no spec "
+            "rebuilds it."
+        )
     imports, plugins = ["fmscreen"], []
     built_in = host.built_in("exporter", framework) and host.built_in("feature map", fmap.spec)
     for plugin in () if built_in else host.given:

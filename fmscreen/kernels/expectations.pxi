@@ -5,6 +5,19 @@ cdef enum:
     INDEX_BITS = 58  # the bits of an axis index; the scan keeps its weight above them
 
 
+cdef inline void add_products(const f64v** rows, f64v* sums, Py_ssize_t count, Py_ssize_t partner,
+                              uint64_t block_z, int flip) noexcept nogil:
+    """The terms at k and k ^ x are equal, so half of them will do if they lie in two vectors."""
+    cdef int pivot = highest_bit(partner) if partner else 62, j
+    cdef Py_ssize_t i, at
+    cdef double[2] signs = [1.0, -1.0]
+    for i in range(count // 2 if partner else count):
+        at = insert_zero(i, pivot)
+        for j in range(ROWS_AT_ONCE):
+            sums[j] = sums[j] + (rows[j][at] * signs[parity(at & block_z)]) * xor_lanes_f64(
+                rows[j][at ^ partner], flip)
+
+
 cdef void axis_values(const double* states, Py_ssize_t width, Py_ssize_t n_rows, uint64_t index,
                       double* out) noexcept nogil:
     """<state|P|state> for each row, where P has this index, X-mask x and Z-mask z.
@@ -15,10 +28,8 @@ cdef void axis_values(const double* states, Py_ssize_t width, Py_ssize_t n_rows,
     cdef uint64_t z = even_bits(index >> 1), x = even_bits(index) ^ z
     cdef int n_y = popcount(x & z), odd = n_y & 1, lane, j
     cdef int flip = (2 * x + odd) % F64_LANES
-    cdef Py_ssize_t partner = 2 * x // F64_LANES, count = width // F64_LANES, i, at, first = 0
+    cdef Py_ssize_t partner = 2 * x // F64_LANES, count = width // F64_LANES, first = 0
     cdef uint64_t block_z = 2 * z // F64_LANES
-    # The terms at k and k ^ x are equal, so half of them will do.
-    cdef int pivot = highest_bit(partner) if partner else 62
     cdef double[2] signs = [1.0, -1.0]
     cdef f64v factors
     cdef f64v sums[ROWS_AT_ONCE]
@@ -26,17 +37,21 @@ cdef void axis_values(const double* states, Py_ssize_t width, Py_ssize_t n_rows,
     for lane in range(F64_LANES):
         (<double*>&factors)[lane] = (2 if partner else 1) * signs[
             (parity(lane // 2 & z) + (odd & lane) + n_y // 2) & 1]
-    if partner:
-        count //= 2
     while first < n_rows:
         for j in range(ROWS_AT_ONCE):
             rows[j] = <const f64v*>(states + min(first + j, n_rows - 1) * width)
             sums[j] = zero_f64()
-        for i in range(count):
-            at = insert_zero(i, pivot)
-            for j in range(ROWS_AT_ONCE):
-                sums[j] = sums[j] + (rows[j][at] * signs[parity(at & block_z)]) * xor_lanes_f64(
-                    rows[j][at ^ partner], flip)
+        # A constant shuffle is one instruction. Before AVX-512, any other is several.
+        if flip == 0:
+            add_products(rows, sums, count, partner, block_z, 0)
+        elif flip == 1:
+            add_products(rows, sums, count, partner, block_z, 1)
+        elif flip == 2:
+            add_products(rows, sums, count, partner, block_z, 2)
+        elif flip == 3:
+            add_products(rows, sums, count, partner, block_z, 3)
+        else:
+            add_products(rows, sums, count, partner, block_z, flip)
         for j in range(ROWS_AT_ONCE):
             sums[j] = sums[j] * factors
             for lane in range(lowest_bit(F64_LANES)):

@@ -61,11 +61,17 @@ def pauli_values(states: Complexes, axes: Sequence[int]) -> Floats:
 def _summed_projectors(states: Complexes, weights: Floats) -> np.ndarray:
     """Re M + Im M in single precision, where M is the sum of weight * |state><state|."""
     # Adding one and taking it off again clears what would multiply to a slow subnormal number.
-    re, im = ((part + 1).astype(np.float32) - 1 for part in (states.real, states.imag))
+    right = np.empty((2, *states.shape), np.float32)
+    re, im = np.add(np.moveaxis(states[..., None].view(float), 2, 0), 1, right, casting="same_kind")
+    right -= 1
     factors = weights.astype(np.float32)[:, None]
     if not im.any():
         return (re * factors).T @ re
-    return np.concatenate([(re + im) * factors, (im - re) * factors]).T @ np.concatenate([re, im])
+    left = np.empty_like(right)
+    np.add(re, im, left[0])
+    np.subtract(im, re, left[1])
+    left *= factors
+    return left.reshape(-1, states.shape[1]).T @ right.reshape(-1, states.shape[1])
 
 
 class StateSource(Source):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -12,8 +13,12 @@ import fmscreen
 from fmscreen._base.specs import parameters_of
 
 from tests.support import ROOT
+from tests.support.commands import invoke
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These pages' libraries take seconds to load in a process of their own.
+ALREADY_IMPORTED = {"api", "automl", "decision", "devices", "predicting", "providers", "results"}
+ALREADY_IMPORTED |= {"certified", "measures", "report", "storage"}
 
 
 def blocks(page, language):
@@ -21,20 +26,26 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_examples_run(page, tmp_path):
+def test_python_examples_run(page, tmp_path, monkeypatch):
     script = tmp_path / "example.py"
     script.write_text("\n".join(blocks(page, "python")))
-    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    monkeypatch.chdir(tmp_path)
+    if page.stem in ALREADY_IMPORTED:
+        monkeypatch.syspath_prepend(tmp_path)
+        runpy.run_path(script, run_name="__main__")
+    else:
+        run = subprocess.run([sys.executable, script], capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
 
 
-def test_the_quick_start_commands_run(tmp_path):
+def test_the_quick_start_commands_run(tmp_path, monkeypatch):
     lines = "".join(blocks(ROOT / "docs/quickstart.md", "sh")).splitlines()
     commands = [shlex.split(line) for line in lines if re.match(r"fmscreen .*sklearn:", line)]
     assert len(commands) >= 3
+    monkeypatch.chdir(tmp_path)
     for command in commands:
-        run = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True)
-        assert run.returncode == 0, (command, run.stderr)
+        outcome = invoke(command[1:])
+        assert outcome.exit_code == 0, (command, outcome.output)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
