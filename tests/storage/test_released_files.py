@@ -17,7 +17,7 @@ from fmscreen.data import Preprocessor, read_dataset
 from fmscreen.shots.book import JobBook
 
 from tests.stored import EXPECTED, FIRST_RELEASE, holds
-from tests.stored.made_with import ANGLES, Picky, X, Y
+from tests.stored.made_with import ANGLES, TABLE, Picky, X, Y
 from tests.support.commands import run
 
 
@@ -125,3 +125,13 @@ def test_results_from_before_sums_of_axes_open_whole_and_verify():
     assert fmscreen.verify(folder / "ranking.json", X, Y).ok
     result = pickle.loads((folder / "result.pkl").read_bytes())
     assert result.claim is result.certificate and result.to_dict()["measured"] is None
+
+
+def test_sums_of_axes_and_a_pauli_classifier_open_whole():
+    folder = FIRST_RELEASE.parent / "versioned-4"
+    saved = json.loads((folder / "sums.json").read_text())
+    assert holds(saved, fmscreen.load(saved).to_dict())
+    assert fmscreen.verify(saved, ANGLES, Y == "a").ok
+    expected = json.loads((folder / "expected.json").read_text())
+    for name in "pauli.json", "pauli.pkl":
+        np.testing.assert_allclose(fmscreen.load(folder / name).predict_proba(TABLE[:5]), expected)
