@@ -35,7 +35,7 @@ def layered(inputs, weights):
 
 def assert_states(fmap, theirs, lowering, tolerance=1e-12):
     """On many rows and, one by one, on few."""
-    theirs = np.array([qml.math.unwrap([state])[0].ravel() for state in theirs])[:, [0, 2, 1, 3]]
+    theirs = np.array([np.ravel(state.tolist()) for state in theirs])[:, [0, 2, 1, 3]]
     for count in len(X), 2:
         np.testing.assert_allclose(fmap.states(X[:count]), theirs[:count], atol=tolerance, rtol=0)
     assert fmap.details(X)["lowering"] == lowering
