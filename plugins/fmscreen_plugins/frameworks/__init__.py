@@ -8,7 +8,7 @@ from types import ModuleType
 from fmscreen import MissingExtraError
 
 # As in the extras. pip does not hold a library to them if it was installed by itself.
-LOWEST_VERSIONS = {"qiskit": "2.6", "qiskit_aer": "0.18", "pennylane": "0.45", "cirq": "1.7"}
+LOWEST_VERSIONS = {"qiskit": "2.3", "qiskit_aer": "0.17", "pennylane": "0.45", "cirq": "1.7"}
 
 
 def comes_from(foreign: object, package: str, name: str) -> bool:
