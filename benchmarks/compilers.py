@@ -1,6 +1,7 @@
 """The exact scan in two builds: `python benchmarks/compilers.py GCC_CHECKOUT CLANG_CHECKOUT`.
 
-Each checkout must be built in place. It exits 1 if the second is over 15% slower at any level.
+Each checkout must be installed in its own .venv. It exits 1 if the second is over 15% slower at
+any level.
 """
 
 import json
@@ -32,8 +33,7 @@ def time_this_build() -> dict[str, list[float]]:
 
 def time_build(checkout: str) -> dict[str, list[float]]:
     folder = Path(checkout).resolve()
-    environment = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{folder / 'plugins'}"}
-    return json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
+    return json.loads(subprocess.check_output([folder / ".venv/bin/python", __file__]))
 
 
 def compare(first: str, second: str) -> bool:
