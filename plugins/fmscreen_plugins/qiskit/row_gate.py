@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import Gate, ParameterExpression, ParameterVector
@@ -26,7 +26,7 @@ class RowGate(Gate):
     def definition(self, _: QuantumCircuit | None) -> None:
         """Qiskit resets it when it binds; it is always made afresh."""
 
-    def inverse(self, annotated: bool = False) -> RowGate:
+    def inverse(self, annotated: bool = False) -> Self:
         other = copy.copy(self)
         other.params, other._inverted = list(self.params), not self._inverted
         return other
