@@ -95,15 +95,19 @@ def arccos_circuit():
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize(
-    "fmap",
-    [arccos_circuit(), lambda x: qml.RY(np.arccos(x[0]), 0), lambda x: qml.RY(math.acos(x[0]), 0)],
+    ("fmap", "cause"),
+    [
+        (arccos_circuit(), "domain"),
+        (lambda x: qml.RY(np.arccos(x[0]), 0), "domain"),
+        (lambda x: qml.RY(math.acos(x[0]), 0), "range from -1 up to 1"),
+    ],
 )
-def test_a_map_with_a_narrow_domain(fmap):
+def test_a_map_with_a_narrow_domain(fmap, cause):
     for rows, prepare in (np.tanh(X[:, :1]), "raw"), (X[:, :1], "unit"):
         (result,) = checked([fmap], rows, X[:, 0] > 0, holdout=0.3)
         assert (result.prepare, result.score) == (prepare, 1) and result.holdout.accuracy > 0.95
     error = screen([fmap], X[:, :1], X[:, 0] > 0, prepare="pca")[0].error
-    assert ("domain" in error or "range from -1 up to 1" in error) and "[0, pi]" not in error
+    assert cause in error and "[0, pi]" not in error
 
 
 @pytest.mark.parametrize("rows", [X, WIDE])

@@ -18,8 +18,10 @@ def test_a_regression_finds_the_least_loss(level, n_rows):
     y = design[0] + RNG.normal(size=n_rows) > 0
     ours = kernels.active().Logistic(design, y * 1.0, weights, np.ones(3), np.zeros(3)).fit(1e-14)
     signed = design * (2 * y - 1)
-    theirs = minimize(lambda c: weights @ np.logaddexp(0, -c @ signed) + c @ c / 2, np.zeros(3))
-    np.testing.assert_allclose(ours.coefficients, theirs.x, atol=1e-4)
+    theirs = minimize(
+        lambda c: weights @ np.logaddexp(0, -c @ signed) + c @ c / 2, np.zeros(3), tol=1e-10
+    )
+    np.testing.assert_allclose(ours.coefficients, theirs.x, atol=1e-5)
     assert ours.loss == pytest.approx(theirs.fun)
 
 
