@@ -186,9 +186,8 @@ class AngleTable:
         self._stages: list[tuple[str, slice, list[Any]]] = []
         self.n_nodes = self.n_inputs = 0
         uses = np.bincount(self.slots, minlength=1).astype(float)
-        amplified: list[
-            int
-        ] = []  # nodes whose round-off, which grows with their size, reaches a gate
+        # Nodes whose round-off, which grows with their size, reaches a gate.
+        amplified: list[int] = []
         for (depth, operation), members in sorted(groups.items()):
             targets, *columns = (np.array(column) for column in zip(*members, strict=True))
             span = slice(self.n_nodes, self.n_nodes + len(targets))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -178,11 +178,16 @@ def _labelled_rows(label: Column, in_test: np.ndarray, notes: list[str]) -> np.n
     return ~missing
 
 
-def _encoding_notes(table: Table) -> Iterator[str]:
-    flags = [column.name for column in table.columns if column.is_flag]
-    gaps = {c.name: int(np.count_nonzero(c.missing)) for c in table.columns if c.name not in flags}
+def imputation_notes(columns: Iterable[Column]) -> Iterator[str]:
+    """One sentence, if these columns have gaps."""
+    gaps = {column.name: int(np.count_nonzero(column.missing)) for column in columns}
     if gaps := {name: count for name, count in gaps.items() if count}:
         yield f"Imputed {counted(sum(gaps.values()), 'missing value')} in {listing(gaps)}."
+
+
+def _encoding_notes(table: Table) -> Iterator[str]:
+    flags = [column.name for column in table.columns if column.is_flag]
+    yield from imputation_notes(column for column in table.columns if column.name not in flags)
     if flags:
         yield f"Took a blank for the other value in {listing(flags)}."
     if categorical := [c.name for c in table.columns if c.categories is not None]:

@@ -10,7 +10,7 @@ import numpy as np
 from fmscreen._base.errors import InputError
 from fmscreen._base.wording import counted, listing
 from fmscreen.data.cells import number_text
-from fmscreen.data.dataset import without_totals
+from fmscreen.data.dataset import imputation_notes, without_totals
 from fmscreen.data.encoding import Encoder
 from fmscreen.data.options import ReadOptions
 from fmscreen.data.selection import find_index, find_indices
@@ -49,10 +49,8 @@ def read_new_rows(source: str, options: ReadOptions, fitted: Fitted, notes: list
     matched = zip(fitted.features, _matched(kept, fitted, notes), strict=True)
     columns = [replace(column, name=name) for name, column in matched]
     columns = [_as_fitted(one, fitted.encoders.get(one.name), notes) for one in columns]
-    imputed = [one for one in columns if one.name in fitted.encoders and one.missing.any()]
-    if imputed := [one for one in imputed if fitted.encoders[one.name].fill != ""]:  # or a flag
-        gaps = counted(sum(int(one.missing.sum()) for one in imputed), "missing value")
-        notes.append(f"Imputed {gaps} in {listing(one.name for one in imputed)}.")
+    fills = {name: one.fill for name, one in fitted.encoders.items()}  # a flag's is ""
+    notes += imputation_notes(one for one in columns if fills.get(one.name, "") != "")
     return Table(tuple(columns))
 
 

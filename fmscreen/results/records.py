@@ -206,7 +206,6 @@ class Result:
             raise damaged(error) from None
 
 
-Result.__annotations__["measured"] = Result | None  # its public module holds names lazily
 _UNSAVED: Json = {one.name: None for one in fields(Result) if not one.compare}
 
 

@@ -20,7 +20,7 @@ from fmscreen._base.threads import checkpoint
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-type Shared = Callable[[str], "Future"]  # gives a worker its own copy of a parcel
+type Shared = Callable[[str], Future]  # gives a worker its own copy of a parcel
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0  # how long a cluster may be without workers

@@ -13,7 +13,7 @@ WHOLE_AXES, WHOLE_VALUES = 1100, 1 << 19  # up to both, the pool holds every axi
 SUGGESTIONS, LIGHT_SUGGESTIONS = 40, 8  # in one round
 LISTED_SECONDS, LISTED_VALUES = 1.0, 50_000_000  # for a round that has to list its axes
 LIGHT_WEIGHT = 2
-RUNS = 1024
+RUNS = 1024  # of neighbouring axes, each of which gives one suggestion at most
 
 Filter = Callable[[np.ndarray], Flags]  # says which of some axes may still be used
 
