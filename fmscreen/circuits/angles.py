@@ -1,4 +1,4 @@
-"""Angles as formulas in a row's inputs, and their evaluation on many rows at once."""
+"""Angles as formulas in a row's inputs."""
 
 import numbers
 import operator
@@ -7,8 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from fmscreen._base.arrays import Floats
-from fmscreen._base.errors import InputError
 from fmscreen._base.public import public
 
 ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -150,77 +148,3 @@ def row_width(angles: Iterable[AngleLike]) -> int:
     """How many features the rows have that these angles were written for."""
     inputs = [part for part in formulas_in(angles) if part.operation == "input"]
     return max((getattr(one, "_width", one.operands[0] + 1) for one in inputs), default=0)
-
-
-class AngleTable:
-    """Gives each distinct angle a slot, and computes all slots with a few NumPy calls."""
-
-    def __init__(self, angles: Sequence[AngleLike]) -> None:
-        nodes: dict[tuple[Any, ...], int] = {}  # (operation, *operand nodes), equal ones merged
-        depths: list[int] = []
-        seen: dict[int, int] = {}
-
-        def visit(angle: AngleLike) -> int:
-            if id(angle) in seen:
-                return seen[id(angle)]
-            key: tuple[Any, ...]
-            if not isinstance(angle, Angle):
-                key, depth = ("constant", angle), 0
-            elif angle.operation == "input":
-                key, depth = ("input", *angle.operands), 0
-            else:
-                operands = [visit(operand) for operand in angle.operands]
-                key, depth = (angle.operation, *operands), 1 + max(depths[a] for a in operands)
-            node = seen[id(angle)] = nodes.setdefault(key, len(nodes))
-            if node == len(depths):
-                depths.append(depth)
-            return node
-
-        slot_of: dict[int, int] = {}
-        self.slots = [slot_of.setdefault(visit(angle), len(slot_of)) for angle in angles]
-
-        groups: dict[tuple[int, str], list[tuple[Any, ...]]] = {}
-        for (operation, *operands), node in nodes.items():
-            groups.setdefault((depths[node], operation), []).append((node, *operands))
-        place = np.empty(len(nodes), np.intp)
-        self._stages: list[tuple[str, slice, list[Any]]] = []
-        self.n_nodes = self.n_inputs = 0
-        uses = np.bincount(self.slots, minlength=1).astype(float)
-        # Nodes whose round-off, which grows with their size, reaches a gate.
-        amplified: list[int] = []
-        for (depth, operation), members in sorted(groups.items()):
-            targets, *columns = (np.array(column) for column in zip(*members, strict=True))
-            span = slice(self.n_nodes, self.n_nodes + len(targets))
-            place[targets] = np.arange(span.start, span.stop)
-            self.n_nodes = span.stop
-            self._stages.append(
-                (operation, span, [place[c] for c in columns] if depth else columns)
-            )
-            if operation == "input":
-                self.n_inputs = int(columns[0].max()) + 1
-            elif operation in PERIODIC:
-                amplified.extend(place[columns[0]])
-        self._outputs = place[list(slot_of)]
-        self._uses = uses[: len(slot_of)]
-        self._amplified = np.array(amplified, np.intp)
-
-    def evaluate(self, inputs: Floats) -> tuple[Floats, float]:
-        """The (slots, rows) table, and the largest sum of |angles| that any row has."""
-        if inputs.shape[1] < self.n_inputs:
-            raise InputError(
-                f"The circuit reads {self.n_inputs} features, but X has {inputs.shape[1]}."
-            )
-        values = np.empty((self.n_nodes, len(inputs)))
-        with np.errstate(all="ignore"):
-            for operation, span, operands in self._stages:
-                if operation == "constant":
-                    values[span] = operands[0][:, None]
-                elif operation == "input":
-                    values[span] = inputs.T[operands[0]]
-                else:
-                    getattr(np, operation)(*[values[a] for a in operands], out=values[span])
-            table = values[self._outputs]
-            sizes = self._uses @ np.abs(table)
-            if len(self._amplified):
-                sizes += np.abs(values[self._amplified]).sum(axis=0)
-        return table, float(sizes.max())

@@ -12,7 +12,7 @@ import numpy as np
 
 from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
-from fmscreen.circuits.angles import AngleTable
+from fmscreen.circuits.angle_table import AngleTable
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Unitary
 from fmscreen.circuits.primitives import Primitive, Turn, primitives, qubits_of

@@ -85,6 +85,16 @@ class Circuit:
         """A state for each row of inputs, from `initial` or from |0...0>, and their epsilon."""
         return self._current().program.run(inputs, initial)
 
+    def slopes(self, inputs: Floats, states: Complexes, costates: Complexes) -> Floats:
+        """A loss's derivatives by the `inputs` that gave these `states`, by the adjoint method.
+
+        `costates` are its derivatives by the states' conjugates.
+        """
+        shape = len(inputs), 1 << self.n_qubits
+        if not states.shape == costates.shape == shape:
+            raise InputError(f"The states and the costates must both have the shape {shape}.")
+        return self._current().program.slopes(inputs, states, costates)
+
     def checked_gates(self) -> Sequence[Gate]:
         """The gates as they are now, refused if any is not valid."""
         return self._current().gates
@@ -147,7 +157,7 @@ class _Checked:
 
     @cached_property
     def program(self) -> Program:
-        return Program(self.n_qubits, self.gates)
+        return Program.of(self.n_qubits, self.gates)
 
     @cached_property
     def cost(self) -> Cost:

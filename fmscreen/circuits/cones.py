@@ -12,7 +12,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from fmscreen._base.arrays import Complexes, Floats
-from fmscreen.circuits.angles import Angle, AngleTable
+from fmscreen.circuits.angle_table import AngleTable
+from fmscreen.circuits.angles import Angle
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
 from fmscreen.circuits.primitives import Primitive, Turn, is_diagonal, primitives, qubits_of
@@ -130,7 +131,7 @@ def _echo_program(
     for place, qubit in enumerate(observed):
         x, z, phase = inputs[3 * place : 3 * place + 3]
         echo += [Rotation("X", (qubit,), x), Rotation("Z", (qubit,), z), Phase((), phase)]
-    return Program(width, echo + [placed(*entry, True) for entry in reversed(gates)])
+    return Program.of(width, echo + [placed(*entry, True) for entry in reversed(gates)])
 
 
 def _uncancelled(gates: list[Primitive], n_qubits: int) -> list[int]:

@@ -66,7 +66,7 @@ class NoisyProgram:
         if 2 * n_qubits > MAX_QUBITS:
             raise TooLargeError(f"A noisy circuit takes at most {MAX_QUBITS // 2} qubits.")
         gates = [gate for step in _fused(steps) for gate in _doubled(step, n_qubits)]
-        self._program = Program(2 * n_qubits, gates)
+        self._program = Program.of(2 * n_qubits, gates)
         self._initial = None if initial is None else np.outer(initial, initial.conj()).ravel()
         self._shape = (1 << n_qubits - n_kept, 1 << n_kept)
 

@@ -47,6 +47,12 @@ def is_cx(gate: Primitive | None) -> bool:
     return isinstance(gate, Unitary) and gate.name == "x" and len(gate.controls) == 1
 
 
+def inverse_of(gate: Primitive) -> Primitive:
+    if isinstance(gate, Turn):
+        return gate._replace(negated=not gate.negated)
+    return gate if gate.name else gate._replace(matrix=gate.matrix.conj().T)  # named: Hermitian
+
+
 def primitives(n_qubits: int, given: Sequence[Gate]) -> list[Primitive]:
     """The same unitary, global phase included. CX pairs around diagonal gates are folded in."""
     gates: list[Primitive | None] = []

@@ -2,16 +2,19 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from fmscreen import kernels
 from fmscreen._base.arrays import Complexes, Floats
-from fmscreen.circuits.angles import AngleLike, AngleTable
+from fmscreen.circuits.angle_table import AngleTable
+from fmscreen.circuits.angles import AngleLike
 from fmscreen.circuits.gates import Gate, Unitary
 from fmscreen.circuits.primitives import (
     Primitive,
     Turn,
+    inverse_of,
     is_cx,
     is_diagonal,
     mask_of,
@@ -31,10 +34,8 @@ Item = tuple[int, int, Primitive | None]  # mask, detail, and the gate that give
 class Program:
     """A circuit in the simulator's own terms. It depends on no row, so it can be reused."""
 
-    def __init__(self, n_qubits: int, given: Sequence[Gate]) -> None:
-        self.n_qubits = n_qubits
-        gates = primitives(n_qubits, given)
-        self._n_gates = len(gates)
+    def __init__(self, n_qubits: int, gates: list[Primitive]) -> None:
+        self.n_qubits, self._gates = n_qubits, gates
         steps = []
         items: list[tuple[int, int, int, bool]] = []
         angles: list[AngleLike] = []
@@ -60,6 +61,10 @@ class Program:
         self._items[turn_items, 2] = self._angles.slots
         self._matrices = np.concatenate(matrices)
 
+    @classmethod
+    def of(cls, n_qubits: int, gates: Sequence[Gate]) -> Program:
+        return cls(n_qubits, primitives(n_qubits, gates))
+
     def run(self, inputs: Floats, initial: Complexes | None = None) -> tuple[Complexes, float]:
         """Each row's state, and the resolution of expectations taken from them."""
         states = np.empty((len(inputs), 1 << self.n_qubits), complex)
@@ -69,11 +74,24 @@ class Program:
         chunk = max(TABLE_CELLS // (self._angles.n_nodes + 1) // 8, 8) * 8
         for first in range(0, len(inputs), chunk):
             table, angle_sum = self._angles.evaluate(inputs[first : first + chunk])
-            epsilon = max(epsilon, simulation_epsilon(angle_sum, self._n_gates))
+            epsilon = max(epsilon, simulation_epsilon(angle_sum, len(self._gates)))
             out = states[first : first + chunk].view(float)
             program = self.n_qubits, self._steps, self._items, self._matrices
             simulate(*program, table, out, initial is not None)
         return states, epsilon
+
+    def slopes(self, inputs: Floats, states: Complexes, costates: Complexes) -> Floats:
+        """The derivative of 2 Re <costate|state> by each input of each row, with costates fixed."""
+        inverse = self._inverse
+        program = self.n_qubits, inverse._steps, inverse._items, inverse._matrices
+        sides = (np.ascontiguousarray(one, complex).view(float) for one in (states, costates))
+        return inverse._angles.pull_back(
+            inputs, lambda table: kernels.active().differentiate(*program, table, *sides)
+        )
+
+    @cached_property
+    def _inverse(self) -> Program:
+        return Program(self.n_qubits, [*map(inverse_of, reversed(self._gates))])
 
 
 def _stage_kind(gate: Primitive) -> str:

@@ -3,6 +3,7 @@
 include "vectors.pxi"
 include "gates.pxi"
 include "simulate.pxi"
+include "adjoint.pxi"
 include "expectations.pxi"
 include "decomposition.pxi"
 include "keys.pxi"

@@ -53,36 +53,43 @@ cdef inline void half_turn(f64v angle, f64v* out) noexcept nogil:
     out[1] = <f64v>(<i64v>s ^ sign)
 
 
+cdef inline void read_factor(lanes_t* factor, const Program* program, const lanes_t* phases,
+                             const Item* item) noexcept nogil:
+    """The row-major matrix of one gate in a layer."""
+    cdef lanes_t c, s
+    cdef int j
+    for j in range(8):
+        factor[j] = spread(phases, 0)
+    if item.detail >= REAL_MATRIX:
+        for j in range(8):
+            factor[j] = spread(phases, program.matrices[item.slot + j])
+        return
+    c = phases[2 * item.slot]
+    s = phases[2 * item.slot + 1]  # -sin(angle / 2)
+    if item.negated:
+        s = -s
+    factor[0] = factor[6] = c
+    if item.detail == TURN_X:
+        factor[3] = factor[5] = s
+    elif item.detail == TURN_Y:
+        factor[2] = s
+        factor[4] = -s
+    else:
+        factor[1] = s
+        factor[7] = -s
+
+
 cdef int fuse_layer(const Program* program, const Step* step, const lanes_t* phases, int* qubits,
                     lanes_t* matrices, bint* real) noexcept nogil:
     """Multiply each qubit's factors into one matrix. Returns how many qubits have one."""
     cdef lanes_t factor[8]
     cdef lanes_t* matrix
-    cdef lanes_t c, s
     cdef const Item* item
-    cdef int count = 0, j
+    cdef int count = 0
     cdef Py_ssize_t index
     for index in range(step.first, step.stop):
         item = program.items + index
-        for j in range(8):
-            factor[j] = spread(phases, 0)
-        if item.detail >= REAL_MATRIX:
-            for j in range(8):
-                factor[j] = spread(phases, program.matrices[item.slot + j])
-        else:
-            c = phases[2 * item.slot]
-            s = phases[2 * item.slot + 1]  # -sin(angle / 2)
-            if item.negated:
-                s = -s
-            factor[0] = factor[6] = c
-            if item.detail == TURN_X:
-                factor[3] = factor[5] = s
-            elif item.detail == TURN_Y:
-                factor[2] = s
-                factor[4] = -s
-            else:
-                factor[1] = s
-                factor[7] = -s
+        read_factor(&factor[0], program, phases, item)
         if count and qubits[count - 1] == lowest_bit(item.mask):
             matrix = matrices + 8 * (count - 1)
             mix(matrix, matrix + 4, &factor[0], False)
@@ -135,10 +142,10 @@ cdef inline void read_phase(lanes_t* out, const lanes_t* phases, const Item* ite
     multiply(out, out, phases + 2 * item.slot, item.negated)
 
 
-cdef lanes_t* run_block(const Program* program, const lanes_t* phases, lanes_t* state,
-                        lanes_t* spare, lanes_t* scratch, bint prepared,
-                        Py_ssize_t* work) except NULL nogil:
-    """Run every step on one block. Returns whichever of `state` and `spare` holds the result.
+cdef lanes_t* run_block(const Program* program, Py_ssize_t first, Py_ssize_t stop,
+                        const lanes_t* phases, lanes_t* state, lanes_t* spare, lanes_t* scratch,
+                        bint prepared, Py_ssize_t* work) except NULL nogil:
+    """Run some steps on one block. Returns whichever of `state` and `spare` holds the result.
 
     A program opens with its global phase and then a layer, which start from |0...0> unless the
     state is `prepared`.
@@ -152,7 +159,7 @@ cdef lanes_t* run_block(const Program* program, const lanes_t* phases, lanes_t* 
     cdef const Item* item
     cdef int bits = program.bits, count
     cdef Py_ssize_t number, index
-    for number in range(program.n_steps):
+    for number in range(first, stop):
         step = program.steps + number
         item = program.items + step.first
         if step.kind == GLOBAL_PHASE:
@@ -210,29 +217,41 @@ def simulate(int bits, const int64_t[:, ::1] steps, const int64_t[:, ::1] items,
     cdef void* scratch = <char*>phases + 2 * program.n_slots * unit
     cdef f64v* state = <f64v*>reserve(owner, width * unit * batched)
     cdef double* result
-    cdef f64v angle
-    cdef int lane
     with nogil:
         while batched and first < n_rows:
-            for k in range(program.n_slots):
-                for lane in range(F64_LANES):
-                    (<double*>&angle)[lane] = angles[k, min(first + lane, n_rows - 1)]
-                half_turn(angle, <f64v*>phases + 2 * k)
-            for lane in range(F64_LANES * prepared):
-                for k in range(width):
-                    (<double*>(state + k))[lane] = out[min(first + lane, n_rows - 1), k]
-            result = <double*>run_block[f64v](&program, <f64v*>phases, state, <f64v*>spare,
-                                              <f64v*>scratch, prepared, &work)
+            read_angles(<f64v*>phases, angles, first)
+            if prepared:
+                read_rows(state, &out[first, 0], width, n_rows - first)
+            result = <double*>run_block[f64v](&program, 0, program.n_steps, <f64v*>phases, state,
+                                              <f64v*>spare, <f64v*>scratch, prepared, &work)
             write_rows(&out[first, 0], width, min(<Py_ssize_t>F64_LANES, n_rows - first), result)
             first += F64_LANES
         for row in range(0 if batched else n_rows):
             for k in range(program.n_slots):
                 (<double*>phases)[2 * k] = cos(angles[k, row] / 2)
                 (<double*>phases)[2 * k + 1] = -sin(angles[k, row] / 2)
-            result = run_block[double](&program, <double*>phases, &out[row, 0], <double*>spare,
-                                       <double*>scratch, prepared, &work)
+            result = run_block[double](&program, 0, program.n_steps, <double*>phases, &out[row, 0],
+                                       <double*>spare, <double*>scratch, prepared, &work)
             if result == spare:
                 memcpy(&out[row, 0], result, width * sizeof(double))
+
+
+cdef void read_angles(f64v* phases, const double[:, ::1] angles, Py_ssize_t first) noexcept nogil:
+    """The phases of a block's rows. Lanes past the last row repeat it."""
+    cdef f64v angle
+    cdef Py_ssize_t k, lane
+    for k in range(angles.shape[0]):
+        for lane in range(F64_LANES):
+            (<double*>&angle)[lane] = angles[k, min(first + lane, angles.shape[1] - 1)]
+        half_turn(angle, phases + 2 * k)
+
+
+cdef void read_rows(f64v* block, const double* rows, Py_ssize_t width,
+                    Py_ssize_t n_rows) noexcept nogil:
+    cdef Py_ssize_t k, lane
+    for lane in range(F64_LANES):
+        for k in range(width):
+            (<double*>(block + k))[lane] = rows[min(lane, n_rows - 1) * width + k]
 
 
 cdef void write_rows(double* out, Py_ssize_t width, Py_ssize_t n_rows,

@@ -10,6 +10,7 @@ from scipy.stats import unitary_group
 import fmscreen
 from fmscreen import Angle, Circuit
 from fmscreen.circuits import TracingError
+from fmscreen.circuits.angles import ARITHMETIC, FUNCTIONS
 
 from tests.support import reference
 
@@ -59,6 +60,30 @@ def test_random_circuits_match_dense_matrices(level, seed, n_qubits, n_gates, pr
         expected = reference.run_circuit(circuit, X[row], None if initial is None else initial[row])
         np.testing.assert_allclose(states[row], expected, rtol=0, atol=1e-12)
     assert epsilon == 1e-9
+
+
+def assert_slopes_match_differences(circuit, X, rng, step=1e-6):
+    states = circuit.run(X)[0]
+    costates = rng.normal(size=(len(X), 2 * states.shape[1])).view(complex)
+    for found, shift in zip(circuit.slopes(X, states, costates).T, np.eye(3) * step, strict=True):
+        change = (circuit.run(X + shift)[0] - circuit.run(X - shift)[0]) / (2 * step)
+        expected = 2 * (costates.conj() * change).real.sum(axis=1)
+        np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-6)
+
+
+@given(st.integers(0, 2**32), st.integers(1, 6), st.integers(0, 40))
+def test_adjoint_slopes_match_finite_differences(level, seed, n_qubits, n_gates):
+    rng = np.random.default_rng(seed)
+    circuit = random_circuit(rng, n_qubits, n_gates)
+    assert_slopes_match_differences(circuit, rng.normal(0, 1, (11, 3)), rng)
+
+
+def test_every_function_of_an_angle_has_its_derivative():
+    rng, x = np.random.default_rng(0), Angle.inputs(3)
+    for name in sorted({*ARITHMETIC, *FUNCTIONS}):
+        circuit = Circuit(1)
+        circuit.rotate("Y", [0], Angle.apply(name, *x[: getattr(np, name).nin]) * x[2])
+        assert_slopes_match_differences(circuit, rng.uniform(0.1, 0.9, (5, 3)), rng)
 
 
 @pytest.mark.parametrize("n_qubits", [11, 19])
