@@ -11,6 +11,7 @@ from ._base.threads import checkpoint as checkpoint
 from .api.calls import dry_run as dry_run
 from .api.calls import min_accuracy as min_accuracy
 from .api.calls import screen as screen
+from .api.designing import design as design
 from .api.screener import Screener as Screener
 from .circuits import Angle as Angle
 from .circuits import Batch as Batch
@@ -18,6 +19,13 @@ from .circuits import Circuit as Circuit
 from .circuits import CircuitMap as CircuitMap
 from .circuits.exporter import Exporter as Exporter
 from .data.labels import Task as Task
+from .designing.contract import Brief as Brief
+from .designing.contract import Designer as Designer
+from .designing.contract import Sketches as Sketches
+from .designing.sketches import Freedom as Freedom
+from .designing.sketches import Scored as Scored
+from .designing.sketches import Sketch as Sketch
+from .estimators import DesignedSVC as DesignedSVC
 from .estimators import FeatureMapScreen as FeatureMapScreen
 from .estimators import PauliClassifier as PauliClassifier
 from .estimators import ScreenedSVC as ScreenedSVC
@@ -40,12 +48,14 @@ from .maps.sources import MatrixSource as MatrixSource
 from .maps.sources import Part as Part
 from .maps.sources import Source as Source
 from .models.predicting import Prediction as Prediction
+from .options import Limits as Limits
 from .options import Settings as Settings
 from .results.decision import Accuracy as Accuracy
 from .results.decision import Advantage as Advantage
 from .results.decision import Overlooked as Overlooked
 from .results.estimates import Estimate as Estimate
 from .results.estimates import Estimates as Estimates
+from .results.origin import DesignRun as DesignRun
 from .results.ranking import Ranking as Ranking
 from .results.records import Baseline as Baseline
 from .results.records import Confirmation as Confirmation

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from fmscreen._base.errors import InputError, suggest
 from fmscreen._base.public import public
-from fmscreen._base.specs import require
+from fmscreen._base.specs import bind, require
+from fmscreen.circuits.circuit import Circuit
+from fmscreen.circuits.counting import acting_qubits
 from fmscreen.data.labels import Label
 from fmscreen.data.preprocess import PREPARATIONS
 from fmscreen.host.host import Host, Plugins
@@ -24,7 +26,10 @@ from fmscreen.search.scoring import Scorer
 MAX_SHOTS = 10**12
 MAX_TOP = 4**8
 MAX_TERMS = 256
+MAX_DESIGNED = 12  # qubits
 FINALISTS = 5  # where a map is recommended by default
+HOLDOUT = 0.25  # of the rows, which a design keeps from its search
+BUDGET, LEAST_BUDGET = 4000, 100  # of a design, in glances at a circuit
 FOLDS, MAX_FOLDS = 5, 20
 KERNELS = (*KERNEL_KINDS, "both")
 
@@ -221,6 +226,44 @@ class SavedOptions(SearchOptions, RankingOptions):
     scorer: str
     positive: list[Label] | None
     device: str | None
+
+
+@public()
+@dataclass(frozen=True, kw_only=True)
+class Limits(_Options):
+    """What a designed map may cost, as `Cost` counts it."""
+
+    qubits: int = 8
+    depth: int | None = None
+    two_qubit_gates: int | None = None
+    coupling: tuple[tuple[int, ...], ...] | None = None  # the pairs that a gate may join
+
+    def __post_init__(self) -> None:
+        self._require_whole("qubits", 1, optional=False)
+        require(self.qubits <= MAX_DESIGNED, "qubits", self.qubits, f"at most {MAX_DESIGNED}")
+        self._require_whole("depth", 1)
+        self._require_whole("two_qubit_gates", 0)
+        if self.coupling is not None:
+            edges = bind(_coupling_option, "design", {"coupling": self.coupling})["coupling"]
+            for edge in edges:
+                pair = len(edge) == len({*edge}) == 2 and min(edge) >= 0
+                require(pair, "Each edge of coupling", edge, "two different qubits, as in 0-1+1-2")
+            within = {(min(edge), max(edge)) for edge in edges if max(edge) < self.qubits}
+            self._set("coupling", tuple(sorted(within)))
+
+    def allow(self, circuit: Circuit) -> bool:
+        cost, gates = circuit.cost, self.two_qubit_gates
+        joined = (sorted(qubits) for qubits in map(acting_qubits, circuit.gates) if len(qubits) > 1)
+        return (
+            1 <= cost.qubits <= self.qubits
+            and cost.depth <= (self.depth or cost.depth)
+            and (gates is None or cost.two_qubit_gates <= gates)
+            and (self.coupling is None or all((*pair,) in self.coupling for pair in joined))
+        )
+
+
+def _coupling_option(coupling: tuple[tuple[int, ...], ...]) -> None:
+    """Text such as 0-1+1-2, a list of pairs, a graph or Qiskit's CouplingMap."""
 
 
 def _as_seed(random_state: object) -> int:

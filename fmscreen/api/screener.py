@@ -17,7 +17,6 @@ from fmscreen._base.resume_file import ResumeFile
 from fmscreen.data.convert import TableLike
 from fmscreen.host.host import host_for
 from fmscreen.options import RankingOptions, SavedOptions, SearchOptions, Settings
-from fmscreen.results.answer import sentences
 from fmscreen.results.context import Preprocessing, Training
 from fmscreen.results.estimates import Estimates
 from fmscreen.results.luck import kept_among
@@ -32,8 +31,10 @@ from fmscreen.run.search_setup import SearchSetup
 from fmscreen.run.shortlist import Finalist, measured, shortlisted
 from fmscreen.run.split_data import SplitData
 from fmscreen.validation.baselines import simple_baselines
-from fmscreen.validation.conclusions import conclusions
+from fmscreen.validation.conclusions import concluded
 from fmscreen.validation.holdout import with_holdouts
+
+type Progress = Callable[[Result, int, int], object]
 
 
 @public()
@@ -81,19 +82,28 @@ class Screener:
 
     def rank(self, maps: object = None) -> Ranking:
         """What `screen` gives for these maps."""
-        settings, data = self.settings, self._data
         candidates = candidates_of(maps, self._host)
+        ranking = self._ranking(candidates, self._screened(candidates, self.settings.progress))
+        if self.settings.confirm and ranking[0].score is not None:
+            from fmscreen.validation.deciding import decide
+
+            ranking = self._decided(ranking, decide)
+        return concluded(ranking)
+
+    def _screened(self, candidates: list[Candidate], progress: Progress | None) -> list[Result]:
+        settings, data = self.settings, self._data
         among = len(candidates) + (settings.certify or 0)
         with self._screening.spending(settings.resume) as setup:
-            results = self._results(
-                candidates, self._runner(setup), settings.progress, settings.resume
-            )
+            results = self._results(candidates, self._runner(setup), progress, settings.resume)
             if data.held:
                 results = with_holdouts(results, data, setup, settings.n_jobs, among)
-        results = self._certified(results, among, held=data.held is not None)
+        return self._certified(results, among, held=data.held is not None)
+
+    def _ranking(self, candidates: list[Candidate], results: list[Result]) -> Ranking:
+        settings, data = self.settings, self._data
         preprocessing = self._preprocessing(results) if settings.preprocess else []
-        training = Training(data.train.X, data.train.tasks, setup.scorer)
-        ranking = Ranking(
+        training = Training(data.train.X, data.train.tasks, self._setup.scorer)
+        return Ranking(
             results,
             data.summary,
             self._saved_options(candidates),
@@ -103,14 +113,6 @@ class Screener:
             data.notes + [_describe(one, len(preprocessing)) for one in preprocessing],
             training=training,
             cautions=list(data.notes),
-        )
-        if settings.confirm and ranking[0].score is not None:
-            ranking = self._decided(ranking)
-        found = conclusions(ranking, training)
-        return replace(
-            ranking,
-            notes=[*sentences(ranking), *ranking.notes, *(one.text for one in found)],
-            cautions=ranking.cautions + [one.text for one in found if one.is_caution],
         )
 
     def dry_run(self, maps: object = None) -> Estimates:
@@ -168,9 +170,9 @@ class Screener:
         except PluginError:  # each candidate reports a broken scorer
             return []
 
-    def _decided(self, ranking: Ranking) -> Ranking:
+    def _decided(self, ranking: Ranking, decide: Callable[..., Ranking]) -> Ranking:
         from fmscreen.validation.contest import Contest
-        from fmscreen.validation.deciding import caveats, decide
+        from fmscreen.validation.deciding import caveats
         from fmscreen.validation.sample import Sample
         from fmscreen.validation.steps import Steps
 
@@ -200,7 +202,7 @@ class Screener:
         self,
         candidates: list[Candidate],
         runner: Runner,
-        progress: Callable[[Result, int, int], object] | None = None,
+        progress: Progress | None = None,
         resume: str | os.PathLike[str] | None = None,
     ) -> list[Result]:
         results: list[Result] = []

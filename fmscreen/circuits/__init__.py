@@ -4,7 +4,7 @@ from fmscreen.circuits.angles import Angle, AngleLike, TracingError
 from fmscreen.circuits.batch import Batch
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Gate, Phase, Rotation, Unitary
-from fmscreen.circuits.maps import CircuitMap, GateListMap
+from fmscreen.circuits.maps import CircuitMap, GateListMap, Trainable
 from fmscreen.circuits.noisy import Channel, NoisyProgram
 from fmscreen.circuits.scaled import ScaledCircuitMap, ScaledMap
 
@@ -23,5 +23,6 @@ __all__ = [
     "ScaledCircuitMap",
     "ScaledMap",
     "TracingError",
+    "Trainable",
     "Unitary",
 ]

@@ -103,6 +103,11 @@ class Circuit:
     def cost(self) -> Cost:
         return self._current().cost
 
+    @property
+    def n_inputs(self) -> int:
+        """The columns up to the last that an angle reads."""
+        return self._current().program.n_inputs
+
     def copy(self) -> Circuit:
         """A circuit to edit apart from this one. Until either changes, they are compiled once."""
         other, checked = object.__new__(type(self)), self._current()

@@ -9,11 +9,7 @@ from fmscreen.maps.cost import Cost
 def cost_of(n_qubits: int, gates: Iterable[Gate]) -> Cost:
     depths, total = [0] * n_qubits, 0
     for gate in gates:
-        qubits = qubits_under(gate)
-        if isinstance(gate, Rotation) and "I" in gate.paulis:
-            acting = (qubit for qubit, p in zip(gate.qubits, gate.paulis, strict=True) if p != "I")
-            qubits = (*acting, *gate.controls)
-        if len(qubits) == 1:
+        if len(qubits := acting_qubits(gate)) == 1:
             depths[qubits[0]] += 1
         elif qubits:
             cnots, layers = _decomposed(gate, len(qubits))
@@ -21,6 +17,13 @@ def cost_of(n_qubits: int, gates: Iterable[Gate]) -> Cost:
             for qubit in qubits:
                 depths[qubit] = end
     return Cost(n_qubits, max(depths, default=0), total)
+
+
+def acting_qubits(gate: Gate) -> tuple[int, ...]:
+    if isinstance(gate, Rotation) and "I" in gate.paulis:
+        acting = (qubit for qubit, p in zip(gate.qubits, gate.paulis, strict=True) if p != "I")
+        return (*acting, *gate.controls)
+    return qubits_under(gate)
 
 
 def _decomposed(gate: Gate, width: int) -> tuple[int, int]:

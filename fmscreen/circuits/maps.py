@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,16 @@ from fmscreen.maps.states import DEFAULT_MEMORY, StateSource
 WIDE_QUBITS = 14  # narrower circuits always run on state vectors
 
 
+@public("fmscreen.circuits")
+class Trainable(NamedTuple):
+    """A map with its weights set free."""
+
+    circuit: Circuit  # its inputs are the features, and then the weights
+    weights: Floats  # as they are now
+    # From other weights to the same map with those, as its framework's object.
+    bind: Callable[[Floats], object] | None = None
+
+
 @public()
 class CircuitMap(StateMap):
     """A map given as gates. Subclasses give `circuit`, or `lower` if gates vary with the row."""
@@ -46,6 +57,11 @@ class CircuitMap(StateMap):
                 "if the gates vary with the row, define `lower`."
             )
         return [Batch(circuit, X)]
+
+    def trainable(self, n_features: int) -> Trainable | None:
+        """None if no one list of gates serves. A map that has weights overrides this."""
+        circuit = self._checked_circuit(n_features)
+        return Trainable(circuit, np.empty(0)) if circuit else None
 
     def amplitudes_script(self) -> str | None:
         """For a map that only loads a state: Python source that defines `amplitudes(x)`."""

@@ -56,6 +56,7 @@ class Program:
                     )
                     offset += len(matrices[-1])
         self._angles = AngleTable(angles)
+        self.n_inputs = self._angles.n_inputs
         self._steps = np.array(steps, np.int64)
         self._items = np.array([*items, (0, 0, 0, 0)], np.int64)  # the kernel needs one at least
         self._items[turn_items, 2] = self._angles.slots

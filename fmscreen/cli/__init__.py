@@ -2,6 +2,7 @@
 
 import click
 
+from fmscreen.cli.design import design
 from fmscreen.cli.exits import MainGroup
 from fmscreen.cli.export import export
 from fmscreen.cli.plugins import plugins
@@ -13,7 +14,7 @@ from fmscreen.cli.verify import verify
 @click.group(
     "fmscreen",
     cls=MainGroup,
-    commands=[rank, verify, predict, export, plugins],
+    commands=[rank, design, verify, predict, export, plugins],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Try: fmscreen rank sklearn:breast_cancer --qubits 6",
 )

@@ -25,11 +25,14 @@ def next_step(ctx: click.Context, ranking: Ranking, saved: str | None) -> list[s
     params, best = ctx.params, ranking.recommended or ranking[0]
     if best.verdict == "error" or (ranking.pick and not ranking.learned):
         return []
-    if params["device"] is None:  # another run on a device would spend its shots again
+    if ranking.design:
+        if not (saved and saved.lower().endswith(".json")):
+            return _lines("save the maps", [*_again(ctx), ["--output", "design.json"]])
+    elif params["device"] is None:  # another run on a device would spend its shots again
         if not ranking.kept and params["threshold"] is not None:
-            return _lines("see which maps beat chance", _rank(ctx, "threshold", "fast"))
+            return _lines("see which maps beat chance", _again(ctx, "threshold", "fast"))
         if params["confirm"] == 0:
-            return _lines("find the map to use", _rank(ctx, "confirm"))
+            return _lines("find the map to use", _again(ctx, "confirm"))
     if not isinstance(best.feature_map, CircuitMap) or is_file(best.spec):
         return []
     target: list[Words] = [["--to", "qiskit"], ["--output", "feature_map.py"]]
@@ -40,10 +43,10 @@ def _lines(purpose: str, groups: Iterable[Words]) -> list[str]:
     return ["", *wrap(f"Next, {purpose}:"), *command_lines(groups)]
 
 
-def _rank(ctx: click.Context, *without: str) -> list[Words]:
+def _again(ctx: click.Context, *without: str) -> list[Words]:
     """This run as one command, with whatever its TOML file gave spelled out as flags."""
     names = ctx.params.keys() - {"data", "config", *_NOT_REPEATED, *without}
-    return [["fmscreen", "rank"], [_argument(ctx.params["data"])], *_flags(ctx, names)]
+    return [["fmscreen", ctx.command.name], [_argument(ctx.params["data"])], *_flags(ctx, names)]
 
 
 def _export(ctx: click.Context, best: Result, saved: str | None) -> list[Words]:

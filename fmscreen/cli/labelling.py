@@ -37,9 +37,12 @@ def run(params: Params) -> None:
     text = formats.as_csv([dict(zip(columns, row, strict=True)) for row in rows])
     note(f"Labelled {counted(len(table), 'row')} with {opened.about}.")
     if not opened.estimator and (found := opened.result.confirmation):
+        tested, models = "cross-validated", "ScreenedSVC or a PauliClassifier"
+        if opened.ranking.design:
+            tested, models = "was tested", "DesignedSVC"
         note(
-            f"That is not the map's QSVM, which cross-validated at {found.accuracy:.3f}. For its "
-            "labels, save a ScreenedSVC or a PauliClassifier, and predict with that."
+            f"That is not the map's QSVM, which {tested} at {found.accuracy:.3f}. For its labels, "
+            f"save a {models}, and predict with that."
         )
     if not output:
         return show(text)

@@ -155,7 +155,9 @@ def preparing() -> list[click.Parameter]:
         "Preparing the features",
         option("--qubits", "N", "Reduce the features to N by PCA.  [default: 8]", type=COUNT),
         option("--raw", None, "Pass the features as they are: no scaling, no PCA."),
-        option("--prepare", "NAME", "pca, robust, select, unit or raw.  [default: auto]"),
+        option(
+            "--prepare", "NAME", "pca, robust, soft, normal, select, unit or raw.  [default: auto]"
+        ),
     )
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 )
 @click.pass_context
 def plugins(ctx: click.Context, check: str | None, plugin: tuple[str], no_plugins: bool) -> None:
-    """List the maps, samplers, scorers and measures, with their options."""
+    """List the maps, samplers, scorers, measures and designers, with their options."""
     with working():
         host = make_host(plugin, no_plugins)
         lines, passed = (list(_listing(host)), True) if check is None else _check(check, host)

@@ -10,6 +10,7 @@ SETTLING_SECONDS = 1  # results that come this soon may be resumed ones, and so 
 # A stage's bar, and its line.
 SCREENING = "Screening [{bar:30}] {n}/{total}", "Screened {n} of {total} maps"
 CONFIRMING = "Confirming [{bar:30}] {n}/{total}", "Confirming: {n} of {total} steps"
+DESIGNING = "Designing [{bar:30}] {n}/{total}", "Designing: {n} of a budget of {total}"
 
 
 class Bar:

@@ -61,7 +61,7 @@ def _from_ranking(ranking: Ranking, params: Params, host: Host) -> Opened:
     columns = ranking.data.features
     about = (
         f"the certificate of {result.name} ({counted(len(model.axes), 'axis', 'axes')}, score "
-        f"{certified.score:.3f} on its training rows)"
+        f"{certified.score:.3f} on its {'held-out' if ranking.design else 'training'} rows)"
     )
     return Opened(ranking, result, fmap, columns, Classifier(model, classes, columns), about)
 

@@ -43,7 +43,7 @@ def render(ranking: Ranking, top: int | None) -> list[str]:
         _rows(shown, columns, worst_pairs=True) + _rest(hidden) if shown else [],
         _baselines(ranking, cross_validated=False),
         _certified(scored),
-        _confirmed(scored),
+        _front(ranking) if ranking.design else _confirmed(scored),
         _measures(scored),
         _baselines(ranking, cross_validated=True),
         _errors(ranking, top is None),
@@ -60,7 +60,7 @@ def brief(ranking: Ranking) -> list[str]:
     rest = _rest([result for result in scored if not any(result is one for one in results)])
     return _joined(
         _answer(ranking, BRIEF_NAMES),
-        _heading(ranking) + _rows(shown, _columns(results)) + rest,
+        _heading(ranking) + (_front(ranking) or _rows(shown, _columns(results)) + rest),
         _certified(scored),
         _errors(ranking, show_all=False),
         _closing(results, ranking.cautions),
@@ -204,15 +204,33 @@ def _confirmed(scored: list[Result]) -> list[str]:
     columns.append(TableColumn("C", lambda r: f"{r.confirmation and r.confirmation.C:g}"))
     if any(r.confirmation and r.confirmation.gamma for _, r in trained):
         columns.append(_figure("gamma", "confirmation", "gamma"))
-    columns += [_cost("qubits", "qubits"), _cost("depth", "depth"), _cost("2q", "two_qubit_gates")]
+    columns += _COSTS
     trained.sort(
         key=lambda pair: (columns[0].cell(pair[1]), columns[2].cell(pair[1])), reverse=True
     )
     return ["Confirmed with a cross-validated QSVM:", *_rows(trained, columns)]
 
 
+def _front(ranking: Ranking) -> list[str]:
+    """Designed maps, as the search ordered them."""
+    if not ranking.design:
+        return []
+    places = {r.name: (place, r) for place, r in enumerate(ranking, 1) if r.confirmation}
+    columns = [
+        _figure("QSVM", "confirmation", "objective"),
+        *_COSTS,
+        TableColumn("score", lambda r: _number(r.score)),
+        TableColumn("verdict", lambda r: r.verdict),
+    ]
+    shown = [places[name] for name in ranking.design.losses if name in places]
+    return ["The front of accuracy against cost, on the held-out rows:", *_rows(shown, columns)]
+
+
 def _cost(title: str, field: str) -> TableColumn:
     return TableColumn(title, lambda result: str(getattr(result.cost, field, "-")))
+
+
+_COSTS = _cost("qubits", "qubits"), _cost("depth", "depth"), _cost("2q", "two_qubit_gates")
 
 
 def _measures(scored: list[Result]) -> list[str]:
@@ -235,10 +253,13 @@ def _baselines(ranking: Ranking, cross_validated: bool) -> list[str]:
     scores = aligned([(b.name, _number(b.score)) for b in baselines], ["left", "left"])
     paired = any(len(result.pairs) > 1 for result in ranking)
     basis = "folds" if cross_validated else "rows, pair by pair" if paired else "rows"
+    if ranking.design:
+        basis = "held-out rows" + ", pair by pair" * (paired and not cross_validated)
     lines = [f"Baselines on the same {basis}:"]
     for one, start in zip(baselines, scores, strict=True):
         held = [] if one.holdout_score is None else [f"held-out {one.holdout_score:.4f}"]
-        remarks = [*held, *["cross-validated"] * one.cross_validated, *filter(None, [one.detail])]
+        remarks = [] if ranking.design else [*held, *["cross-validated"] * one.cross_validated]
+        remarks += filter(None, [one.detail])
         lines += wrap(", ".join(remarks), f"{GAP}{start}{GAP}") or [f"{GAP}{start}"]
     return lines
 

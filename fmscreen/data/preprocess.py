@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import NormalDist
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from fmscreen.data.options import MAX_CELLS
 from fmscreen.data.table import Column, Table, position_names, spread_rows
 
 MAX_PCA_SIDE = 5_000
-PREPARATIONS = ("auto", "pca", "robust", "select", "unit", "raw")
+PREPARATIONS = ("auto", "pca", "robust", "soft", "normal", "select", "unit", "raw")
+_RANKED = ("robust", "soft", "normal", "select")
+_TAIL = 0.02  # of a normal distribution, left off each end
 
 _KNOTS = 33  # quantiles of a feature, between which its ranks are interpolated
 _RANKED_ROWS, _RANKED_CELLS = 20_000, 20_000_000  # of the sample that gives them
@@ -47,7 +50,7 @@ class Preprocessor:
         shapes = dict(zip(_STEPS, [(d,), (d,), (d,), (k, d), (k,), (k,)], strict=True))
         if self.explained is None:
             del shapes["components"]
-        if self.prepare in ("robust", "select"):
+        if self.prepare in _RANKED:
             shapes |= dict.fromkeys(("knots", "ranks"), (d, _KNOTS))
         if self.steps and shapes != {name: step.shape for name, step in self.steps.items()}:
             raise ValueError("its parts do not fit together")
@@ -65,7 +68,7 @@ class Preprocessor:
         """Learn from these rows alone. There will be at most `width` outputs, unless `raw`.
 
         With `pad`, PCA gives `width` outputs even past the data's rank; the extra ones are zero.
-        `prepare` is "pca", "robust", "unit", or "select" with the `chosen` encoded features.
+        `prepare` is any but "auto". "select" needs the `chosen` encoded features.
         """
         table = as_table(table)
         if not len(table):
@@ -75,10 +78,11 @@ class Preprocessor:
         self = cls([Encoder.fit(column) for column in table.columns], left_out=table.left_out)
         if raw or prepare == "raw":
             return self
-        named = prepare in ("pca", "robust", "unit") or (prepare == "select" and len(chosen) > 0)
-        require(named, "prepare", prepare, "pca, robust, unit or raw here. A run takes the others")
+        named = prepare in PREPARATIONS[1:] and (prepare != "select" or len(chosen) > 0)
+        wanted = "pca, robust, soft, normal, unit or raw here. A run takes the others"
+        require(named, "prepare", prepare, wanted)
         self.prepare = prepare
-        if prepare in ("robust", "select"):
+        if prepare in _RANKED:
             self._fit_ranks(table)
         self._fit_scales(table)
         if prepare == "select":
@@ -131,7 +135,8 @@ class Preprocessor:
         features = counted(len(self._encoded_names), "feature")
         if not self.steps:
             return f"{features}, not scaled"
-        features += ", ranked" * ("knots" in self.steps)
+        ranked = {"soft": ", half ranked", "normal": ", ranked to normal scores"}
+        features += ranked.get(self.prepare, ", ranked" * ("knots" in self.steps))
         scaled = f"scaled to [0, {'1' if self.prepare == 'unit' else 'pi'}]"
         if self.prepare == "select":
             names = [
@@ -249,7 +254,12 @@ class Preprocessor:
             values.searchsorted(own) + values.searchsorted(own, "right")
             for values, own in zip(sample, knots, strict=True)
         ]
-        self.steps = {"knots": knots, "ranks": np.array(ranks) / (2 * sample.shape[1])}
+        shares = np.array(ranks) / (2 * sample.shape[1])
+        if self.prepare == "soft":
+            shares = _standard(shares) + _standard(knots)
+        elif self.prepare == "normal":
+            shares = np.vectorize(NormalDist().inv_cdf)(_TAIL + (1 - 2 * _TAIL) * shares)
+        self.steps = {"knots": knots, "ranks": shares}
 
     def _fit_scales(self, table: Table) -> None:
         low, high = _extremes(map(self._ranked, self._blocks(table)))
@@ -290,6 +300,14 @@ class Preprocessor:
         self.steps["components"][:keep] = components * signs[:, None]
         total = variances.sum()
         self.explained = float(variances[-keep:].sum() / total) if total > 0 else 1.0
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    """Each row of values at the knots, with a deviation of one. An end knot has half a share."""
+    values = values / np.abs(values).max(axis=1, keepdims=True).clip(1e-300)
+    values = values - values[:, [_KNOTS // 2]]
+    spreads = np.c_[values, values[:, 1:-1]].std(axis=1, keepdims=True)
+    return values / np.where(spreads > 0, spreads, 1)
 
 
 def _extremes(blocks: Iterator[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

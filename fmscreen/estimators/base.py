@@ -23,6 +23,7 @@ from fmscreen.data.table import Table, clean_names, position_names
 from fmscreen.estimators.saving import Saveable
 from fmscreen.maps.base import FeatureMap
 from fmscreen.options import Settings
+from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 from fmscreen.validation.entrants import usual_gamma
 
@@ -113,7 +114,7 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
             "sample_weight": sample_weight,
             "groups": groups,
         }
-        ranking = screen(self.maps, X, y, **options | {"cv": _folds_of(self.cv, X, y, groups)})
+        ranking = self._rank(X, y, options | {"cv": _folds_of(self.cv, X, y, groups)})
         best = ranking.pick or ranking[0]
         if best.feature_map is None or best.verdict == "error":
             raise InputError(f"Every map failed. The first, {best.name!r}: {best.error}")
@@ -133,6 +134,9 @@ class ScreeningEstimator(_SettingsAsParameters, Saveable, BaseEstimator):
             )
         self.ranking_ = ranking
         return self._adopt(best, X)
+
+    def _rank(self, X: TableLike, y: np.ndarray, options: Json) -> Ranking:
+        return screen(self.maps, X, y, **options)
 
     def _screening_options(self) -> Json:
         return {field.name: getattr(self, field.name) for field in _OPTIONS}

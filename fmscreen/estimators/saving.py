@@ -133,7 +133,8 @@ class Saveable:
 
     def _restore(self, fit: SavedFit) -> None:
         """Set the fitted attributes, once the ranking and the map are in place."""
-        chosen = [result for result in self.ranking_ if result.name == fit.chosen]
+        refit = self.ranking_.design and self.ranking_.design.refit
+        chosen = [one for one in (*self.ranking_, refit) if one and one.name == fit.chosen]
         if not chosen:
             raise damaged(f"its ranking has no {fit.chosen!r}")
         self._choose(self.ranking_, chosen[0], self.feature_map_)

@@ -19,7 +19,9 @@ from fmscreen.data.units import units_of
 from fmscreen.estimators import calibration
 from fmscreen.estimators.base import ScreeningEstimator
 from fmscreen.options import FINALISTS
+from fmscreen.results.records import Confirmation
 from fmscreen.validation import qsvm
+from fmscreen.validation.machines import STEPS_PER_ROW, designed_patience
 from fmscreen.validation.tuning import Problem, balance
 
 BLOCK_VALUES = 1 << 22  # of a kernel, made at once
@@ -70,7 +72,7 @@ class TrainingEstimator(ClassifierMixin, ScreeningEstimator):
     def _train(self, lesson: Lesson, rows: Floats) -> Trained:
         """A QSVM on the chosen map."""
         (_, used, codes, weights, groups), options = lesson, self.ranking_.options
-        rows, training, confirmed = rows[used], self.ranking_.training, self.result_.confirmation
+        rows, training, confirmed = rows[used], self.ranking_.training, self._confirmation()
         if (training and training.scorer.balanced) or (confirmed and confirmed.rebalanced):
             weights = balance(weights, codes)
         kernel = np.empty((len(rows), len(rows)))
@@ -83,12 +85,17 @@ class TrainingEstimator(ClassifierMixin, ScreeningEstimator):
 
         def train(_: None) -> None:
             C = (confirmed or qsvm.tune(kernel, problem, options.C).tuning).C
-            svc = qsvm.fit(kernel, codes, C, weights)
+            patience = designed_patience(len(rows)) if self.ranking_.design else STEPS_PER_ROW
+            svc = qsvm.fit(kernel, codes, C, weights, patience)
             trained.append(Trained(svc, rows, calibration.fit_slope(kernel, problem, C)))
 
         with qsvm.bounded_fits():
             threads.for_each(lambda: train, [None], 1, deaf=True)
         return trained[0]
+
+    def _confirmation(self) -> Confirmation | None:
+        """It says how to train the chosen map's QSVM."""
+        return self.result_.confirmation
 
     def _on_kernel(
         self, function: Callable[[Floats], np.ndarray], rows: Floats, svc: SVC, known: Floats

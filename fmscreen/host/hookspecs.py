@@ -40,6 +40,11 @@ def fmscreen_measures(register: Register) -> None:
 
 
 @hookspec
+def fmscreen_designers(register: Register) -> None:
+    """Register factories of `fmscreen.Designer`."""
+
+
+@hookspec
 def fmscreen_exporters(register: Register) -> None:
     """Register factories of `fmscreen.Exporter`, one for each framework."""
 

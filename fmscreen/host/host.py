@@ -22,7 +22,7 @@ from fmscreen.host.scripts import run_script
 
 GROUP = "fmscreen"
 SWITCH = "FMSCREEN_NO_PLUGINS"
-type Kind = Literal["feature map", "sampler", "scorer", "measure", "exporter"]
+type Kind = Literal["feature map", "sampler", "scorer", "measure", "designer", "exporter"]
 type Plugins = Iterable[object] | str | Path | ModuleType  # modules, objects or .py files
 
 HOOKS: dict[Kind, str] = {
@@ -30,6 +30,7 @@ HOOKS: dict[Kind, str] = {
     "sampler": "fmscreen_samplers",
     "scorer": "fmscreen_scorers",
     "measure": "fmscreen_measures",
+    "designer": "fmscreen_designers",
     "exporter": "fmscreen_exporters",
 }
 

@@ -50,7 +50,7 @@ def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: boo
     held_out = [result.holdout.score if result.holdout else None for result in shown]
     mark("held out", held_out, color=BLUE, marker="+", mew=0.9)
     confirmed = [r.confirmation.accuracy if r.confirmation else None for r in shown]
-    mark("QSVM, cross-validated", confirmed, color=PURPLE, marker="D", mfc="none", mew=1, ms=4.5)
+    mark(_qsvm_label(ranking), confirmed, color=PURPLE, marker="D", mfc="none", mew=1, ms=4.5)
     if (threshold := ranking.options.threshold) is not None:
         level("threshold", threshold, color=INK, lw=1.2)
     chances = [result.chance for result in shown for _ in range(2)]
@@ -94,7 +94,7 @@ def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
     if all(len(result.pairs) < 2 for result in ranking):  # or the scores are of another kind
         mark("certified", [(r, r.score) for r in ranking], color=GREY, marker="o", ms=3, mew=0)
     trained = [(r, r.confirmation.objective) for r in ranking if r.confirmation]
-    mark("QSVM, cross-validated", trained, color=PURPLE, marker="D", mfc="none", zorder=3)
+    mark(_qsvm_label(ranking), trained, color=PURPLE, marker="D", mfc="none", zorder=3)
     if pick and pick.cost and (found := ranking.accuracy):
         ax.vlines(pick.cost.two_qubit_gates, found.low, found.high, color=GREEN, lw=1.6)
         mark("recommended, 95%", [(pick, found.estimate)], color=GREEN, marker="o", zorder=4)
@@ -108,6 +108,10 @@ def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=STEPS))
     _tidy(ax)
     return entries
+
+
+def _qsvm_label(ranking: Ranking) -> str:
+    return f"QSVM, {'held out' if ranking.design else 'cross-validated'}"
 
 
 def draw_classes(ax: Axes, evidence: Evidence) -> Entries:

@@ -19,6 +19,7 @@ from fmscreen.options import SavedOptions
 from fmscreen.results import markup, tables
 from fmscreen.results.context import DataSummary, Preprocessing, Split, Training
 from fmscreen.results.decision import Accuracy, Advantage, Overlooked
+from fmscreen.results.origin import DesignRun
 from fmscreen.results.records import Baseline, Result, damaged
 from fmscreen.search.scoring import CheckedScorer
 
@@ -54,6 +55,7 @@ class _SavedRanking:
     advantage: Advantage | None = None
     overlooked: Overlooked | None = None
     cautions: list[str] = field(default_factory=list)
+    design: DesignRun | None = None
 
 
 @public()
@@ -78,6 +80,7 @@ class Ranking(Sequence[Result]):
     advantage: Advantage | None = None
     overlooked: Overlooked | None = None
     cautions: list[str] = field(default_factory=list)  # the notes that even a summary must show
+    design: DesignRun | None = None  # if its maps were designed, and so are judged on the hold-out
 
     @overload
     def __getitem__(self, place: int) -> Result: ...
@@ -141,9 +144,12 @@ class Ranking(Sequence[Result]):
         shared = {key: value for key, value in vars(self).items() if key in _SHARED}
         name = self.recommended.name if self.recommended else None
         tied = [result.name for result in self.tied]
+        shared["design"] = self.design and replace(self.design, refit=None)
         plain = to_plain(
             _SavedRanking(FORMAT, recommended=name, tied=tied, candidates=[], **shared)
         )
+        if self.design and self.design.refit:
+            plain["design"]["refit"] = self.design.refit.to_dict()
         return plain | {"candidates": [result.to_dict() for result in self.results]}
 
     def to_json(self) -> str:
@@ -173,7 +179,7 @@ class Ranking(Sequence[Result]):
             prepare = ("raw" if options.raw else "pca") if options.preprocess else None
             opened = replace(opened, options=replace(options, prepare=prepare, copies="each"))
         shared = {key: getattr(opened, key) for key in _SHARED}
-        return cls(opened.candidates, ties=opened.tied, **shared)
+        return cls([one.rebuilt() for one in opened.candidates], ties=opened.tied, **shared)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Ranking:

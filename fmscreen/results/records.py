@@ -7,6 +7,8 @@ from typing import Literal
 from fmscreen._base.errors import FmscreenError, InputError
 from fmscreen._base.plain import Json, from_plain, to_plain
 from fmscreen._base.public import public
+from fmscreen.circuits.maps import GateListMap
+from fmscreen.circuits.saved import SavedCircuit
 from fmscreen.data.labels import Label
 from fmscreen.maps.base import FeatureMap
 from fmscreen.maps.cost import Cost
@@ -165,6 +167,7 @@ class Result:
     coverage: Coverage | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
     details: Json = field(default_factory=dict, repr=False)
+    circuit: SavedCircuit | None = field(default=None, repr=False)  # a designed map's gates
     # These two are not saved. `error_class` is that of `error`, if it is one of fmscreen's own.
     feature_map: FeatureMap | None = field(default=None, repr=False, compare=False)
     error_class: type[FmscreenError] | None = field(default=None, repr=False, compare=False)
@@ -193,6 +196,17 @@ class Result:
     def __setstate__(self, state: Json) -> None:
         vars(self).update({"measures": {}} | state)  # a pickle may be older than that field
 
+    def rebuilt(self) -> Result:
+        """With its `feature_map`, if that is a designed one. No code of the result's is run."""
+        if self.circuit is None:
+            return self
+        try:
+            fmap = GateListMap(self.circuit.rebuild(), self.circuit.n_features)
+        except (ValueError, TypeError, LookupError) as error:
+            raise damaged(f"the gates of {self.name!r} make no circuit ({error})") from None
+        fmap.name = self.name
+        return replace(self, feature_map=fmap)
+
     def to_dict(self) -> Json:
         plain = to_plain(replace(self, measured=None, **_UNSAVED))
         plain["measured"] = self.measured and self.measured.to_dict()
@@ -201,9 +215,10 @@ class Result:
     @classmethod
     def from_dict(cls, saved: Json) -> Result:
         try:
-            return from_plain(cls, saved)
+            result = from_plain(cls, saved)
         except ValueError as error:
             raise damaged(error) from None
+        return result.rebuilt()
 
 
 _UNSAVED: Json = {one.name: None for one in fields(Result) if not one.compare}

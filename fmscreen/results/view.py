@@ -5,6 +5,7 @@ from typing import Protocol
 
 from fmscreen.options import SavedOptions
 from fmscreen.results.decision import Accuracy, Advantage, Overlooked
+from fmscreen.results.origin import DesignRun
 from fmscreen.results.records import Result
 
 
@@ -40,6 +41,9 @@ class Ranked(Protocol):
 
     @property
     def best_confirmed(self) -> Result | None: ...
+
+    @property
+    def design(self) -> DesignRun | None: ...
 
     @property
     def options(self) -> SavedOptions: ...

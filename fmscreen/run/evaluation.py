@@ -23,6 +23,11 @@ from fmscreen.search.sampling import Shortlist
 from fmscreen.search.scoring import CHANCE_LEVEL, reaches
 from fmscreen.search.sums import best_sum
 
+NO_CHANCE = (
+    "There is no chance level: either shuffled labels could reach any score with so few "
+    "independent rows for so many axes, or the scorer gives no bound for these weights."
+)
+
 
 class ReadyCandidate(NamedTuple):
     """A candidate with the rows that its map takes."""
@@ -136,10 +141,7 @@ def _notes(searches: list[Search], chance: float | None, delta: float | None) ->
     if notes and (origin := searches[0].sampler.origin):
         notes.append(origin)
     if chance is None:
-        notes.append(
-            "There is no chance level: either shuffled labels could reach any score with so few "
-            "independent rows for so many axes, or the scorer gives no bound for these weights."
-        )
+        notes.append(NO_CHANCE)
     if delta is not None:
         notes.append(
             "The values were measured with shots. The bound holds for the device's true "

@@ -78,7 +78,7 @@ class Features:
         if prepare != "select":
             return count
         chosen = self.preprocessor_for(fmap, prepare).n_outputs
-        return count * (self._width(fmap) or self._n_encoded) * math.comb(self._n_encoded, chosen)
+        return count * (self._width(fmap) or self.n_encoded) * math.comb(self.n_encoded, chosen)
 
     def keep_width(self, fmap: FeatureMap, width: int) -> None:
         """Give a map that fixes no width as many features as it had in a saved result."""
@@ -97,6 +97,14 @@ class Features:
         preprocessor, rows = self._prepared(fmap, prepare)
         return rows if other is None else read_only(preprocessor.transform(other))
 
+    def of_width(self, prepare: str | None, width: int) -> tuple[Preprocessor | None, Floats]:
+        """What a list of gates that takes so many features gets."""
+        if not isinstance(self._X, Table):
+            return None, self._X
+        if prepare in ("raw", None):
+            return self._fit("raw", None, pad=False, nonzero=False)
+        return self._fit(prepare, width, pad=True, nonzero=False)
+
     def chosen_by(self, training: Indices, fmap: FeatureMap, rows: Indices) -> Floats:
         """The map's input for `rows`, under "select" as the `training` rows alone would fit it."""
         assert isinstance(self._X, Table) and self._codes is not None
@@ -108,8 +116,9 @@ class Features:
         return self._within[key].for_map(fmap, self._X.take(rows), "select")
 
     @cached_property
-    def _n_encoded(self) -> int:
-        assert isinstance(self._X, Table)
+    def n_encoded(self) -> int:
+        if not isinstance(self._X, Table):
+            return self._X.shape[1]
         worded = [column for column in self._X.columns if column.categories is not None]
         return len(self._X.columns) + sum(len(Encoder.fit(one).names) - 1 for one in worded)
 
@@ -122,7 +131,7 @@ class Features:
         return fmap.n_features or kept or fmap.features_for(self._qubits)
 
     def _takes_all(self, fmap: FeatureMap) -> bool:
-        return self._n_encoded <= (self._width(fmap) or math.inf)
+        return self.n_encoded <= (self._width(fmap) or math.inf)
 
     def _may_try(self, prepare: str, fmap: FeatureMap) -> bool:
         """Whether "auto" may, by all but the labels."""
@@ -170,7 +179,7 @@ class Features:
                 fitted, reduced = self._fit(plain, width, pad=False, nonzero=False)
                 rows = spread_rows(len(self._X), diagnosis.SAMPLE_ROWS)
                 features = fitted.standardised(self._X.take(rows))
-                most = width or self._n_encoded
+                most = width or self.n_encoded
                 found = diagnosis.relevance(features, reduced[rows], self._codes[rows], most)
                 self._relevance[width] = found
             return self._relevance[width]

@@ -50,6 +50,8 @@ def run_prepared(
 
 def _ways(candidate: Candidate, features: Features) -> list[str | None]:
     try:
+        if candidate.prepare:
+            return [candidate.prepare]
         return features.ways_for(candidate.require_map())
     except Exception:  # the run itself reports what is wrong with the candidate
         return [features.usual]

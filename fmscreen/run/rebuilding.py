@@ -10,7 +10,9 @@ from fmscreen.run.candidates import feature_map, is_file
 
 
 def map_of(result: Result, given: dict[str, FeatureMap], host: Host) -> FeatureMap:
-    """From its spec, or from among the maps that the user has `given` again, by name."""
+    """From its gates or its spec, or from among the maps that the user has `given` again."""
+    if result.circuit and (fmap := result.rebuilt().feature_map):
+        return fmap
     if result.name in given:
         return given[result.name]
     if result.spec is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fmscreen._base.errors import InputError, PluginError, suggest
 from fmscreen.host.host import Host, default_host
+from fmscreen.testing.designers import check_designer
 from fmscreen.testing.exporters import check_exporter
 from fmscreen.testing.findings import Finding, demand, run_checks
 from fmscreen.testing.maps import check_feature_map
@@ -18,6 +19,7 @@ CHECKS = {
     "sampler": check_sampler,
     "scorer": check_scorer,
     "measure": check_measure,
+    "designer": check_designer,
     "exporter": check_exporter,
 }
 

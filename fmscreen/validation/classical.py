@@ -8,7 +8,7 @@ import numpy as np
 
 from fmscreen._base.arrays import Flags, Floats, Indices
 from fmscreen._base.errors import InputError
-from fmscreen.results.records import Baseline
+from fmscreen.results.records import Baseline, Result
 from fmscreen.validation import forest, race, tuning
 from fmscreen.validation.baselines import columns_of
 from fmscreen.validation.contest import Contest
@@ -34,6 +34,16 @@ class ClassicalModels:
         mean, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
         sides = [(one / unit - mean) / spread for one in (train, held) if one is not None]
         self.columns = Inputs(sides.__getitem__, held is not None)
+
+    def rivals(self, rbf: Rival, pick: Result | None) -> list[Rival]:
+        """All of them, with the RBF SVM on every column, which is already trained."""
+        name = "RBF SVM on the map's inputs"
+        own = [self.rbf(name, Inputs.of(pick, self._sample))] if pick else []
+        linear, trees = self._contest.together(self.linear, self.trees)
+        return [linear, rbf, *own, trees]
+
+    def baselines(self, rivals: list[Rival]) -> list[Baseline]:
+        return [*self.majority(), *map(self.baseline, rivals)]
 
     def baseline(self, rival: Rival) -> Baseline:
         held, right = self._sample.held, rival.trial.held

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
 from fmscreen._base.arrays import Flags
-from fmscreen.results.decision import CONFIDENCE, Advantage
+from fmscreen.results.decision import CONFIDENCE, Accuracy, Advantage
 from fmscreen.validation.tuning import Problem
 
 TAIL = (1 - CONFIDENCE) / 2
@@ -32,6 +32,12 @@ class Judge:
         low = betaincinv(hits, misses + 1, tail) if hits else 0.0
         high = betaincinv(hits + 1, misses, 1 - tail) if misses else 1.0
         return estimate, round(min(estimate, float(low)), 9), round(max(estimate, float(high)), 9)
+
+    def accuracy(self, right: Flags, held_out: bool, balanced: bool) -> Accuracy:
+        found = Accuracy(*self.interval(right), len(right), held_out)
+        if self.problem.score:
+            return replace(found, measure="score")
+        return replace(found, measure="balanced accuracy") if balanced else found
 
     def gap(self, right: Flags, other: Flags, among: int = 1) -> tuple[float, float, float]:
         """By how much the first is better, with bounds. The upper one holds `among` so many."""

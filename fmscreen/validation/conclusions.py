@@ -1,10 +1,14 @@
 """The plain sentences that go with a ranking: what its figures do and do not show."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from fmscreen._base.wording import counted
+from fmscreen.results.answer import sentences
 from fmscreen.results.context import Training
 from fmscreen.results.luck import standing_among
+from fmscreen.results.origin import DesignRun
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Baseline
 from fmscreen.results.verdicts import is_vacuous
@@ -18,11 +22,25 @@ class Conclusion(NamedTuple):
     is_caution: bool = True  # whether even a summary must show it
 
 
-def conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
+def concluded(ranking: Ranking) -> Ranking:
+    """With its answer and these sentences among its notes."""
+    assert ranking.training is not None
+    found = _conclusions(ranking, ranking.training)
+    return replace(
+        ranking,
+        notes=[*sentences(ranking), *ranking.notes, *(one.text for one in found)],
+        cautions=ranking.cautions + [one.text for one in found if one.is_caution],
+    )
+
+
+def _conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
     best = ranking[0]
     if best.score is None:
         return []
-    notes = [Conclusion(_against_chance(ranking, best.score, training), is_caution=False)]
+    if ranking.design:
+        notes = [*_designed(ranking, ranking.design)]
+    else:
+        notes = [Conclusion(_against_chance(ranking, best.score, training), is_caution=False)]
     if len(best.pairs) > 1:
         rule = "sum of axes" if best.observable else "axis"
         text = (
@@ -65,6 +83,19 @@ def conclusions(ranking: Ranking, training: Training) -> list[Conclusion]:
         cause = "no map was kept, so nothing was learned." if vacuous else cause
         notes.append(Conclusion(f"Nothing is recommended: {cause}"))
     return notes
+
+
+def _designed(ranking: Ranking, run: DesignRun) -> Iterator[Conclusion]:
+    if run.stopped:
+        yield Conclusion(
+            f"The search was interrupted at {run.spent:,} of its budget of {run.budget:,}. These "
+            "are the best maps so far."
+        )
+    yield Conclusion(
+        f"The search scored {counted(run.sketches, 'circuit')} on the training rows, so its maps "
+        "have seen those labels. R_min is of those rows, and has no chance level. Every other "
+        "figure is of the held-out rows, and the pick was made without them."
+    )
 
 
 def _measured(ranking: Ranking) -> list[str]:
@@ -111,7 +142,8 @@ def _against_simple(score: float, baselines: list[Baseline], paired: bool) -> st
 
 
 def _what_to_try(ranking: Ranking) -> str:
-    tries = ["more independent rows", "more telling features", "more qubits", "fewer candidates"]
+    tries = ["more independent rows", "more telling features", "more qubits"]
+    tries.append("a larger hold-out" if ranking.design else "fewer candidates")
     scored = any(one.confirmation and one.confirmation.score is not None for one in ranking)
     if not (ranking.balanced_svms or scored):
         tries.append("the scorer 'balanced' if one class is rare")

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from fmscreen._base import threads
-from fmscreen._base.arrays import Floats, Indices
+from fmscreen._base.arrays import Flags, Floats, Indices
 from fmscreen._base.faults import describe
 from fmscreen.validation import qsvm, race
 from fmscreen.validation.entrants import Entrant
-from fmscreen.validation.machines import Machines
+from fmscreen.validation.machines import STEPS_PER_ROW, Machines
 from fmscreen.validation.sample import KERNEL_BYTES, Sample
 from fmscreen.validation.steps import Steps
 from fmscreen.validation.tuning import Trial
@@ -68,7 +68,7 @@ class Contest:
         return {entrant: found[entrant] for entrant in left if entrant in found}
 
     def together[T](self, *jobs: Callable[[], T]) -> list[T]:
-        """The outcomes of jobs that hold no kernel, in their order."""
+        """The outcomes of jobs that hold one kernel between them, in their order."""
         found: dict[Callable[[], T], T] = {}
         threads.for_each(
             lambda: lambda job: found.update({job: job()}), jobs, min(self._jobs, len(jobs)), True
@@ -96,9 +96,20 @@ class Contest:
             trial = replace(trial, nested=trial.nested + own.nested, inner=trial.inner | own.inner)
         if not inputs.tested:
             return trial
-        weights = sample.weights_for(trial.tuning)[None]
-        machine = Machines(kernel, problem.codes, weights, [trial.tuning.C])
-        right = sample.held_right(
+        right = self.tested(entrant, kernel, sample.weights_for(trial.tuning), trial.tuning.C)
+        return replace(trial, held=right * 1.0)
+
+    def tested(
+        self,
+        entrant: Entrant,
+        kernel: Floats,
+        weights: Floats,
+        C: float,
+        patience: int = STEPS_PER_ROW,
+    ) -> Flags:
+        """The held-out rows that its SVM gets right."""
+        inputs = entrant.inputs
+        machine = Machines(kernel, self.sample.problem.codes, weights[None], [C], patience)
+        return self.sample.held_right(
             lambda rows: machine.predict(entrant.between(rows, inputs.X).T)[0, 0], inputs.held
         )
-        return replace(trial, held=right * 1.0)

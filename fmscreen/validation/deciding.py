@@ -7,14 +7,14 @@ import numpy as np
 from fmscreen._base import blas
 from fmscreen._base.faults import Named
 from fmscreen.results.answer import NO_QSVM
-from fmscreen.results.decision import Accuracy, Overlooked
+from fmscreen.results.decision import Overlooked
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
 from fmscreen.validation.classical import ClassicalModels, Rival
 from fmscreen.validation.comparison import Judge
 from fmscreen.validation.confirmation import Confirmer, Finals
 from fmscreen.validation.contest import Contest
-from fmscreen.validation.entrants import Inputs, kernels_per_map
+from fmscreen.validation.entrants import kernels_per_map
 from fmscreen.validation.learning import beats_luck, has_learned
 from fmscreen.validation.measures import Measure
 from fmscreen.validation.measuring import Measurer
@@ -36,13 +36,9 @@ def decide(ranking: Ranking, contest: Contest, measures: list[Named[Measure]]) -
         confirmer = Confirmer(contest, Measurer(sample, measures, rbf.entrant), options)
         finals = confirmer.confirm(ranking.results)
         ranking = _with_pick(replace(ranking, results=finals.results), finals, sample)
-        own = []
-        if pick := ranking.pick:
-            own = [classical.rbf("RBF SVM on the map's inputs", Inputs.of(pick, sample))]
-        linear, trees = contest.together(classical.linear, classical.trees)
+        rivals = classical.rivals(rbf, ranking.pick)
         contest.steps.finish()
-    rivals = [linear, rbf, *own, trees]
-    baselines = [*ranking.baselines, *classical.majority(), *map(classical.baseline, rivals)]
+    baselines = [*ranking.baselines, *classical.baselines(rivals)]
     ranking = replace(ranking, baselines=baselines, balanced_svms=sample.balanced)
     learned = has_learned(ranking)
     ranking = replace(ranking, learned=learned, ties=ranking.ties * learned)
@@ -57,7 +53,7 @@ def caveats(ranking: Ranking, sample: Sample, measured: bool) -> list[str]:
         notes.append("The SVMs' accuracies are balanced between the classes, as the score is.")
     if sample.problem.score:
         notes.append("The SVMs were tuned and chosen by the run's scorer, and not by accuracy.")
-    if any(result.confirmation and result.prepare == "select" for result in ranking):
+    if not ranking.design and any(r.confirmation and r.prepare == "select" for r in ranking):
         notes.append(
             "Columns that were chosen by the labels flatter each QSVM's cross-validation, but not "
             "the answer's accuracy."
@@ -109,11 +105,7 @@ def _judged(ranking: Ranking, finals: Finals, rivals: list[Rival], sample: Sampl
         others = {one.name: one.trial.held for one in rivals if one.trial.held is not None}
     if right is None:
         return ranking
-    accuracy = Accuracy(*judge.interval(right > 0), len(right), sample.held is not None)
-    if sample.problem.score:
-        accuracy = replace(accuracy, measure="score")
-    elif sample.balanced:
-        accuracy = replace(accuracy, measure="balanced accuracy")
+    accuracy = judge.accuracy(right > 0, sample.held is not None, sample.balanced)
     advantage = judge.advantage(right > 0, {name: own > 0 for name, own in others.items()})
     return replace(ranking, accuracy=accuracy, advantage=advantage)
 

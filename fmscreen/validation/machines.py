@@ -12,6 +12,11 @@ from fmscreen._base.arrays import Floats, Indices
 STEPS_PER_ROW = 200  # of a solver, which usually needs a few, and on some kernels never ends
 
 
+def designed_patience(n_rows: int) -> int:
+    """A designed map's C may be in the thousands, where the solver needs more steps a row."""
+    return max(STEPS_PER_ROW, min(10_000, 10**9 // n_rows**2))
+
+
 class Machines:
     """An SVM for each row of `weights` and each of the rising `values` of C.
 
@@ -19,7 +24,12 @@ class Machines:
     """
 
     def __init__(
-        self, kernel: Floats, codes: Indices, weights: Floats, values: Sequence[float]
+        self,
+        kernel: Floats,
+        codes: Indices,
+        weights: Floats,
+        values: Sequence[float],
+        patience: int = STEPS_PER_ROW,
     ) -> None:
         self._shape, self._n_classes = (len(weights), len(values)), int(codes.max()) + 1
         weights = weights * (np.count_nonzero(weights, axis=1) / weights.sum(axis=1))[:, None]
@@ -29,7 +39,7 @@ class Machines:
             threads.checkpoint()
             rows = np.flatnonzero((codes == first) | (codes == second))
             signs, own = np.where(codes[rows] == second, 1.0, -1.0), weights.take(rows, axis=1)
-            steps = STEPS_PER_ROW * max(100, len(rows))
+            steps = patience * max(100, len(rows))
             fitted = fit(kernel, rows, signs, own, np.array(values, float), steps)
             self._pairs[first, second] = rows, *fitted
 

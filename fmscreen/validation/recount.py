@@ -10,6 +10,7 @@ from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import InputError
 from fmscreen._base.plain import Json
 from fmscreen.data.labels import Task, plain_label
+from fmscreen.data.preprocess import PREPARATIONS
 from fmscreen.maps.axes import AxisSpace, PauliSpace
 from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.options import SavedOptions
@@ -23,6 +24,7 @@ from fmscreen.search.scoring import CHANCE_LEVEL, CheckedScorer, reaches
 from fmscreen.shots.measured import confidence_radius
 from fmscreen.validation import holdout
 from fmscreen.validation.differences import differences, same_labels
+from fmscreen.validation.unseen import on_unseen_rows
 
 SLACK = 1 - 1e-6  # another processor may round a source's epsilon otherwise
 MAX_QUBITS = 10_000
@@ -42,6 +44,7 @@ class Audit:
     options: SavedOptions
     scorer: CheckedScorer
     revision: int
+    designed: bool = False
 
     def problems(self, result: Result, fmap: FeatureMap) -> list[str]:
         options, measured = self.options, result.measured
@@ -64,6 +67,7 @@ class Audit:
             return [f"It has {len(result.pairs)} certificates for {len(tasks)} pairs of classes."]
         features, options = data.features, self.options
         ways = features.ways_for(fmap)
+        ways += PREPARATIONS[1:] * (self.designed and options.prepare == "auto")
         if (result.prepare or features.usual) not in (*ways, *features.rescues_for(fmap)):
             return [f"Its preparation, {result.prepare!r:.30}, is none that this run would try."]
         X = fmap.check_width(features.for_map(fmap, prepare=result.prepare))
@@ -108,6 +112,9 @@ class Audit:
         )
         if vacuous:
             found = kept_among(found, len(options.maps), tasks, self.scorer)
+        if self.designed and data.held:
+            unseen = on_unseen_rows(replace(found, pairs=pairs), data.held.tasks, self.scorer)
+            found, pairs = replace(unseen, pairs=result.pairs), unseen.pairs
         problems += differences(result, found)
         if not 0 <= result.axes_evaluated <= result.reach <= space.size:
             problems.append("Its chance level allows for a number of axes that cannot be right.")

@@ -20,6 +20,7 @@ from fmscreen.validation.measuring import measures_of
 from fmscreen.validation.recount import Audit
 from fmscreen.validation.sample import Sample
 from fmscreen.validation.steps import Steps
+from fmscreen.validation.unseen import decide_designed, held_baselines
 
 # The solver stops at a tolerance, so on another machine a row at the boundary may change sides.
 SVM_TOLERANCE = 0.005
@@ -51,7 +52,7 @@ class Retraining:
 
     def confirmation_problems(self, result: Result) -> Iterator[str]:
         """Of a result that holds its map."""
-        if (claimed := result.confirmation) is None:
+        if (claimed := result.confirmation) is None or self.audit.designed:  # see `whole_problems`
             return
         with blas.one_thread():
             if (revision := self.audit.revision) < 3:
@@ -67,6 +68,7 @@ class Retraining:
             found = simple_baselines(audit.data, audit.scorer)
         except PluginError:
             found = []
+        found = held_baselines(found) if audit.designed else found
         trained = [one for one in ranking.baselines if one.cross_validated]
         if audit.revision < 3:
             found += earlier.earlier_baselines(self._sample, audit.revision) if trained else []
@@ -87,22 +89,32 @@ class Retraining:
         claimed = dict.fromkeys(name for result in results for name in result.measures)
         known = [one for one in claimed if one.partition(":")[0] in self.host.entries["measure"]]
         try:
-            return decide(ranking, Contest(self._sample, Steps()), measures_of(known, self.host)[0])
+            contest, measures = Contest(self._sample, Steps()), measures_of(known, self.host)[0]
+            if not (design := self.ranking.design):
+                return decide(ranking, contest, measures)
+            values = {one.name: one.confirmation.C if one.confirmation else 1.0 for one in results}
+            return decide_designed(
+                ranking, contest, measures, values, next(iter(design.losses), "")
+            )
         except FmscreenError:  # as it did in the run, which then claims nothing
             return ranking
 
 
 def _decision_problems(claimed: Ranking, found: Ranking) -> Iterator[str]:
+    designed = claimed.design is not None
     for ours, theirs in zip(claimed, found, strict=True):
         if bool(ours.confirmation) != bool(theirs.confirmation):
             yield f"{ours.name} should {'not ' * bool(ours.confirmation)}be a finalist."
+        elif designed and ours.confirmation:
+            again = _forgive(ours.confirmation, theirs.confirmation)
+            yield from differences(ours.confirmation, again, f"For {ours.name}, the QSVM's ")
         for name in sorted(ours.measures.keys() & theirs.measures.keys()):
             value, true = ours.measures[name], theirs.measures[name]
             if abs(value - true) > MEASURE_TOLERANCE * abs(true) + 1e-9:
                 yield f"The measure {name} of {ours.name} is {value!r}, but should be {true!r}."
-    for name in "picked", "ties", "accuracy", "advantage", "overlooked":
+    for name in "picked", "ties", "accuracy", "advantage", "overlooked", *["learned"] * designed:
         ours, theirs = getattr(claimed, name), getattr(found, name)
-        if ours and theirs and not isinstance(ours, str | list):
+        if ours and theirs and not isinstance(ours, str | list | bool):
             yield from differences(ours, _forgive(ours, theirs), f"Its {name}'s ")
         elif ours != theirs:
             yield f"Its {name} is {ours!r:.80}, but should be {theirs!r:.80}."

@@ -108,7 +108,8 @@ def verify(
     except (InputError, PluginError) as error:
         remedy = f"{error} Pass the scorer, or its plugin, again."
         return Verification(CandidateCheck(r.name, "unverified", [remedy]) for r in ranking)
-    retraining = Retraining(ranking, Audit(data, options, checked, ranking.revision), host)
+    audit = Audit(data, options, checked, ranking.revision, ranking.design is not None)
+    retraining = Retraining(ranking, audit, host)
     checks, listed, rebuilt = Verification(), set[str](), list[Result]()
     for place, result in enumerate(ranking):
         problems = list(_listing_problems(ranking, place, listed))
@@ -178,6 +179,14 @@ def _listing_problems(ranking: Ranking, place: int, listed: set[str]) -> Iterato
         yield "No map of this name was screened."
     elif options.maps[result.name] != result.spec:
         yield f"Its spec is {result.spec!r}, but {options.maps[result.name]!r} was screened."
+    if (result.circuit is None) != (ranking.design is None) and result.verdict != "error":
+        yield "A map has its gates in the result if, and only if, the ranking's maps were designed."
+    elif (
+        ranking.design
+        and result.circuit
+        and not ranking.design.limits.allow(result.circuit.rebuild())
+    ):
+        yield "It is outside the limits of its design."
     if result.name in listed:
         yield "It is listed twice."
     if place and result.order < ranking[place - 1].order:
@@ -233,7 +242,9 @@ def _preprocessing_problems(
 
 
 def _whole_problems(plain: Json, ranking: Ranking) -> Iterator[str]:
-    if ranking.revision > 1:
+    if ranking.design and not ranking.split:
+        yield "Its maps were designed, but no rows were held out to judge them."
+    if ranking.revision > 1 and not ranking.design:
         ranking = replace(ranking, learned=has_learned(ranking))
         if plain.get("learned") != ranking.learned:
             yield "Whether anything was learned does not follow from its figures."

@@ -1,0 +1,92 @@
+"""The maps that a search starts from, as sketches: the catalogue's best, or the user's own."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fmscreen._base.errors import FmscreenError, InputError
+from fmscreen._base.faults import describe
+from fmscreen.circuits.maps import CircuitMap, Trainable
+from fmscreen.designing.material import Material
+from fmscreen.designing.sketches import Freedom, Scored, Sketch
+from fmscreen.designing.workshop import Workshop
+from fmscreen.run.candidates import Candidate
+
+TRAINED = 3  # of the catalogue, after a glance at each
+PICKED = 2.0  # nats, for being the best of those
+STEPS, WEIGHT_STEPS = 8, 30
+WEIGHT_SPREAD = 1.5  # radians
+CHECKED_ROWS = 500
+
+
+def train_starts(
+    candidates: list[Candidate], own: bool, workshop: Workshop
+) -> tuple[list[Scored], list[str]]:
+    """The best first, and a sentence for each of the user's `own` that is over a limit."""
+    sketches, notes = list[Sketch](), []
+    for candidate in candidates:
+        try:
+            found = sketches_of(candidate, own, workshop.material)
+        except Exception as error:
+            if not own:
+                continue
+            kind = type(error) if isinstance(error, FmscreenError) else InputError
+            raise kind(f"Cannot start from {candidate.name!r}. {describe(error)}") from error
+        sketches += (allowed := [one for one in found if workshop.limits.allow(one.circuit)])
+        if own and not allowed:
+            cost = found[0].circuit.cost
+            notes.append(f"{candidate.name} ({cost}) is outside the limits, so it was left out.")
+    if not own:
+        glances = _best_first(workshop.score(sketches[: workshop.left // 8]))
+        sketches = [replace(g.sketch, penalty=g.sketch.penalty + PICKED) for g in glances[:TRAINED]]
+    # Each is also scored as it is, since a small change to its scale may be a step down.
+    fixed = [replace(one, steps=STEPS // 2) for one in sketches]
+    freed = [
+        replace(
+            one,
+            name=f"{one.name}, trained",
+            freedom=Freedom(bandwidth=1.0, weights=WEIGHT_SPREAD * bool(len(one.weights))),
+            steps=WEIGHT_STEPS if len(one.weights) else STEPS,
+        )
+        for one in sketches
+    ]
+    return _best_first(workshop.score(fixed + freed)), notes
+
+
+def sketches_of(candidate: Candidate, own: bool, material: Material) -> list[Sketch]:
+    """One for each preparation that a ranking would try or, if it fails on those, fall back on."""
+    fmap, features = candidate.require_map(), material.features
+    errors, ways = [], features.ways_for(fmap)
+
+    def each(preparations: Sequence[str | None]) -> Iterator[Sketch]:
+        for prepare in preparations:
+            try:
+                X = fmap.check_width(features.for_map(fmap, prepare=prepare))
+                circuit, weights, _ = trainable_of(fmap, width := X.shape[1])
+                if own:  # its formulas may have a domain, and its gates are checked on these rows
+                    fmap.states(X[:CHECKED_ROWS])
+            except InputError as error:
+                errors.append(error)
+                continue
+            chosen = math.log(features.choices(fmap, prepare)) * (prepare == "select")
+            yield Sketch(
+                candidate.name, circuit, prepare, n_features=width, weights=weights, penalty=chosen
+            )
+
+    if found := [*each(ways)] or [*itertools.islice(each(features.rescues_for(fmap)), 1)]:
+        return found
+    raise errors[0]
+
+
+def trainable_of(fmap: object, n_features: int) -> Trainable:
+    if not isinstance(fmap, CircuitMap) or not (found := fmap.trainable(n_features)):
+        raise InputError(
+            "It is not one list of gates for every row, without noise or a loaded state. Write it "
+            "with rotations, whose angles are arithmetic on the row and the weights."
+        )
+    return found
+
+
+def _best_first(scored: list[Scored | None]) -> list[Scored]:
+    return sorted(filter(None, scored), key=lambda one: one.loss)
