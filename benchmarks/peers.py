@@ -43,9 +43,10 @@ def gates_of(spec: str, X: np.ndarray) -> Gates:
     return layer * int(options["reps"])
 
 
-def lightning_states(spec: str, X: np.ndarray) -> np.ndarray:
+def lightning_states(spec: str | Gates, X: np.ndarray) -> np.ndarray:
     """Lightning's C++ state vector, its gate methods called directly."""
-    state, gates = StateVectorC128(X.shape[1]), gates_of(spec, X)
+    state = StateVectorC128(X.shape[1])
+    gates = gates_of(spec, X) if isinstance(spec, str) else spec
     calls = [
         (getattr(state, name), wires, [[]] * len(X) if a is None else a[:, None].tolist())
         for name, wires, a in gates

@@ -7,7 +7,7 @@ import platform
 
 NAMES = (
     *("scan", "states", "matrices", "training", "deciding", "variations", "scaling", "limits"),
-    "sums",
+    *("sums", "sketches"),
     *("providers", "functions", "wide", "guided", "shots", "automl", "cluster", "command_line"),
 )
 

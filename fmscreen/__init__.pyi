@@ -13,6 +13,8 @@ from .api.calls import min_accuracy as min_accuracy
 from .api.calls import screen as screen
 from .api.designing import design as design
 from .api.screener import Screener as Screener
+from .api.training import TrainedMap as TrainedMap
+from .api.training import train as train
 from .circuits import Angle as Angle
 from .circuits import Batch as Batch
 from .circuits import Circuit as Circuit

@@ -8,13 +8,16 @@ from fmscreen._base.arrays import as_rows
 from fmscreen._base.public import public
 from fmscreen.api.screener import Screener
 from fmscreen.data.convert import TableLike
-from fmscreen.data.labels import as_labels, tasks_of
+from fmscreen.data.digests import labels_digest
+from fmscreen.data.labels import as_labels, encode_labels, tasks_of
 from fmscreen.data.units import as_groups, units_of
 from fmscreen.host.host import host_for
 from fmscreen.options import Settings
 from fmscreen.results.estimates import Estimates
+from fmscreen.results.luck import having_seen
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Result
+from fmscreen.results.verdicts import is_vacuous
 from fmscreen.run.candidates import candidate_of
 from fmscreen.run.evaluation import ReadyCandidate
 from fmscreen.run.execution import Runner
@@ -47,7 +50,11 @@ def min_accuracy(
         tasks = [task.with_units(units, groups is not None) for task in tasks]
     with setup.spending(settings.resume) as setup:
         runner = Runner(tasks, setup, settings.n_jobs, settings.scheduler)
-        return runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))
+        result = runner.run_one(ReadyCandidate(candidate.name, made, rows, candidate.origin))
+    if made.seen_labels and labels_digest(encode_labels(labels)[1]) in made.seen_labels:
+        threshold = settings.threshold
+        return having_seen(result, threshold, is_vacuous(threshold, setup.scorer, tasks))
+    return result
 
 
 @public()

@@ -116,7 +116,10 @@ class Studio(Screener):
         )
         values = {one.candidate.name: one.C for one in front}
         decide = functools.partial(decide_designed, values=values, picked=candidates[0].name)
-        return concluded(self._decided(ranking, decide))
+        ranking = concluded(self._decided(ranking, decide))
+        for candidate in candidates:
+            candidate.require_map().seen_labels = run.labels
+        return ranking
 
     def refit(self, name: str) -> tuple[Result, list[Preprocessing]]:
         """The best map, under this name and with no claim, for a model that uses every row."""
@@ -124,7 +127,8 @@ class Studio(Screener):
         if run.stopped:
             raise KeyboardInterrupt
         fmap, prepare = best.candidate.require_map(), best.candidate.prepare
-        fmap.name, X = name, self._data.features.for_map(fmap, prepare=prepare)
+        fmap.name, fmap.seen_labels = name, run.labels
+        X = self._data.features.for_map(fmap, prepare=prepare)
         cost = fmap.circuit_cost(X)
         result = Result(name, "unproven", n_features=X.shape[1], prepare=prepare, feature_map=fmap)
         result = replace(
@@ -140,6 +144,11 @@ class Studio(Screener):
         balanced = scorer.balanced or not scorer.is_accuracy
         material = Material(self._data, settings.preparation, balanced, seed)
         starts, size = candidates_of(maps, self._host), settings.confirm or 1
+        for one in (one for one in starts if self._data.were_seen_by(one.feature_map)):
+            raise InputError(
+                f"The map {one.name!r} was trained on these labels, so no hold-out could judge "
+                "what starts from it. Start from it as it was before."
+            )
         with contextlib.ExitStack() as stack:
             cluster, file = stack.enter_context(connect(settings.scheduler)), None
             if settings.resume is not None:
@@ -151,7 +160,8 @@ class Studio(Screener):
             progress(workshop.budget, workshop.budget)
         losses = {one.candidate.name: one.loss for one in found.front}
         counts = workshop.budget, workshop.spent, workshop.count
-        run = DesignRun(self._designer.name, limits, *counts, losses, found.stopped)
+        labels = self._data.labels_digests
+        run = DesignRun(self._designer.name, limits, *counts, losses, labels, found.stopped)
         return found.front, run, found.notes
 
 

@@ -19,7 +19,7 @@ from fmscreen.host.host import host_for
 from fmscreen.options import RankingOptions, SavedOptions, SearchOptions, Settings
 from fmscreen.results.context import Preprocessing, Training
 from fmscreen.results.estimates import Estimates
-from fmscreen.results.luck import kept_among
+from fmscreen.results.luck import having_seen, kept_among
 from fmscreen.results.ranking import Ranking
 from fmscreen.results.records import Baseline, Result
 from fmscreen.results.verdicts import is_vacuous
@@ -78,7 +78,7 @@ class Screener:
             run_prepared([candidate], features, run, results.append)
             if results[0].error:
                 raise errors[results[0].error]
-        return self._certified(results, 1, held=False)[0]
+        return self._certified([self._among(results[0], 1)], 1, held=False)[0]
 
     def rank(self, maps: object = None) -> Ranking:
         """What `screen` gives for these maps."""
@@ -161,6 +161,8 @@ class Screener:
 
     def _among(self, result: Result, count: int) -> Result:
         tasks, scorer = self._data.train.tasks, self._setup.scorer
+        if self._data.were_seen_by(result.feature_map):
+            return having_seen(result, self.settings.threshold, self._vacuous)
         return kept_among(result, count, tasks, scorer) if self._vacuous else result
 
     @cached_property

@@ -107,7 +107,7 @@ def _columns(results: list[Result]) -> list[TableColumn]:
         TableColumn("search", _search),
     ]
     if any(result.holdout for result in results):
-        if columns[0].title == "score":
+        if columns[0].title == "score" and not results[0].circuit:  # or it is that score
             columns += [_figure("held score", "holdout", "score")]
         columns += [_figure("held-out", "holdout", "accuracy")]
         columns += [_figure("bound", "holdout", "lower_bound")]

@@ -34,6 +34,10 @@ def rows_digest(X: Floats | Table, classes: list[object], codes: Indices) -> str
     return digest.hexdigest()
 
 
+def labels_digest(codes: np.ndarray) -> str:
+    return hashlib.sha256(codes.astype("<i8").tobytes()).hexdigest()[:16]
+
+
 def weights_digest(weights: Floats) -> str:
     return hashlib.sha256((weights + 0.0).astype("<f8").data).hexdigest()
 

@@ -49,7 +49,7 @@ def fit(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
 
 
 def _glanced(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
-    states = _states(sketch, _inputs(sketch.channels(X), sketch.weights))
+    states = _states(sketch, with_weights(sketch.channels(X), sketch.weights))
     overlaps = blas.cherk(1.0, states.astype(np.complex64).T, trans=2, lower=True)
     parts = overlaps.T.view(np.float32)
     parts *= parts
@@ -63,7 +63,7 @@ def _states(sketch: Sketch, inputs: Floats) -> Complexes:
         return np.full((len(inputs), 1), np.nan, complex)
 
 
-def _inputs(channels: Floats, weights: Sequence[float] | Floats) -> Floats:
+def with_weights(channels: Floats, weights: Sequence[float] | Floats) -> Floats:
     if not len(weights):
         return channels
     return np.hstack([channels, np.tile(weights, (len(channels), 1))])
@@ -90,7 +90,7 @@ class Training:
         """Minus the log of the posterior. The other methods speak of the last point given here."""
         threads.checkpoint()
         self._move(point)
-        self._inputs = _inputs(self._X @ self._mix, self.weights)
+        self._inputs = with_weights(self._X @ self._mix, self.weights)
         self._states = _states(self._sketch, self._inputs)
         kind = np.complex64 if self.amplitude < SINGLE_AMPLITUDE else complex
         self._rounded = self._states.astype(kind, copy=False)

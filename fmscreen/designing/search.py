@@ -12,7 +12,6 @@ from fmscreen._base.arrays import read_only
 from fmscreen._base.contracts import returned
 from fmscreen._base.errors import InputError
 from fmscreen._base.faults import Named
-from fmscreen.circuits.maps import GateListMap
 from fmscreen.designing.contract import Brief, Designer
 from fmscreen.designing.sketches import Scored, Sketch
 from fmscreen.designing.starts import train_starts
@@ -48,7 +47,7 @@ def search(
     notes, stopped = list[str](), False
     try:
         with blas.one_thread():
-            scored, notes = train_starts(starts, own, workshop)
+            scored, notes = train_starts(starts, own, workshop, np.random.default_rng([seed, 1]))
             drive(designer, brief_of(workshop, scored, seed), workshop)
     except KeyboardInterrupt:
         if not workshop.trained:
@@ -121,7 +120,9 @@ def _design_of(scored: Scored, workshop: Workshop, names: set[str]) -> Design:
         name = f"{sketch.name} #{(copies := copies + 1)}"
     names.add(name)
     width = workshop.material.rows(sketch.prepare, sketch.n_features).shape[1]
-    fmap = GateListMap(sketch.finished(width), width)
-    fmap.name = name
-    C = float(f"{C_PER_AMPLITUDE * sketch.amplitude:.3g}")
-    return Design(Candidate(name, fmap, prepare=sketch.prepare), round(scored.loss, 3), C)
+    candidate = Candidate(name, sketch.as_map(name, width), prepare=sketch.prepare)
+    return Design(candidate, round(scored.loss, 3), C_of(scored))
+
+
+def C_of(scored: Scored) -> float:
+    return float(f"{C_PER_AMPLITUDE * scored.sketch.amplitude:.3g}")

@@ -14,6 +14,7 @@ from fmscreen._base.specs import require
 from fmscreen.circuits.angles import Angle, AngleLike
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Unitary
+from fmscreen.circuits.maps import GateListMap
 from fmscreen.maps.cost import Cost
 
 DIGITS = 6  # of the numbers in a finished circuit
@@ -77,7 +78,7 @@ class Sketch:
         X = X if self.centre is None else X - self.centre
         return X if self.mix is None else X @ self.mix
 
-    def finished(self, n_features: int) -> Circuit:
+    def as_map(self, name: str, n_features: int) -> GateListMap:
         """The same gates on prepared rows, with the mix and the weights written into them."""
         x = Angle.inputs(n_features)
         centre = np.zeros(n_features) if self.centre is None else self.centre
@@ -95,7 +96,9 @@ class Sketch:
             else gate
             for gate in self.circuit.gates
         ]
-        return circuit
+        fmap = GateListMap(circuit, n_features)
+        fmap.name = name
+        return fmap
 
 
 @public()

@@ -5,23 +5,31 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from fmscreen._base.arrays import Floats
 from fmscreen._base.errors import FmscreenError, InputError
 from fmscreen._base.faults import describe
 from fmscreen.circuits.maps import CircuitMap, Trainable
+from fmscreen.data.table import spread_rows
+from fmscreen.designing.fitting import with_weights
 from fmscreen.designing.material import Material
 from fmscreen.designing.sketches import Freedom, Scored, Sketch
 from fmscreen.designing.workshop import Workshop
+from fmscreen.maps.base import FeatureMap
 from fmscreen.run.candidates import Candidate
 
 TRAINED = 3  # of the catalogue, after a glance at each
 PICKED = 2.0  # nats, for being the best of those
+RESCALED = 1.0  # and for a bandwidth of its own
 STEPS, WEIGHT_STEPS = 8, 30
 WEIGHT_SPREAD = 1.5  # radians
-CHECKED_ROWS = 500
+DRAWS = 3
+CHECKED_ROWS = 200
 
 
 def train_starts(
-    candidates: list[Candidate], own: bool, workshop: Workshop
+    candidates: list[Candidate], own: bool, workshop: Workshop, rng: np.random.Generator
 ) -> tuple[list[Scored], list[str]]:
     """The best first, and a sentence for each of the user's `own` that is over a limit."""
     sketches, notes = list[Sketch](), []
@@ -47,11 +55,19 @@ def train_starts(
             one,
             name=f"{one.name}, trained",
             freedom=Freedom(bandwidth=1.0, weights=WEIGHT_SPREAD * bool(len(one.weights))),
+            penalty=one.penalty + RESCALED,
             steps=WEIGHT_STEPS if len(one.weights) else STEPS,
         )
         for one in sketches
     ]
+    freed = [each for one in freed for each in from_draws(one, DRAWS * bool(len(one.weights)), rng)]
     return _best_first(workshop.score(fixed + freed)), notes
+
+
+def from_draws(sketch: Sketch, count: int, rng: np.random.Generator) -> list[Sketch]:
+    """It, and so many copies whose weights start anywhere, since optima are local."""
+    draws = rng.uniform(-np.pi, np.pi, (count, len(sketch.weights)))
+    return [sketch, *(replace(sketch, weights=one) for one in draws)]
 
 
 def sketches_of(candidate: Candidate, own: bool, material: Material) -> list[Sketch]:
@@ -63,15 +79,18 @@ def sketches_of(candidate: Candidate, own: bool, material: Material) -> list[Ske
         for prepare in preparations:
             try:
                 X = fmap.check_width(features.for_map(fmap, prepare=prepare))
-                circuit, weights, _ = trainable_of(fmap, width := X.shape[1])
-                if own:  # its formulas may have a domain, and its gates are checked on these rows
-                    fmap.states(X[:CHECKED_ROWS])
+                circuit, weights, _ = trainable_of(fmap, X, own)
             except InputError as error:
                 errors.append(error)
                 continue
             chosen = math.log(features.choices(fmap, prepare)) * (prepare == "select")
             yield Sketch(
-                candidate.name, circuit, prepare, n_features=width, weights=weights, penalty=chosen
+                candidate.name,
+                circuit,
+                prepare,
+                n_features=X.shape[1],
+                weights=weights,
+                penalty=chosen,
             )
 
     if found := [*each(ways)] or [*itertools.islice(each(features.rescues_for(fmap)), 1)]:
@@ -79,11 +98,18 @@ def sketches_of(candidate: Candidate, own: bool, material: Material) -> list[Ske
     raise errors[0]
 
 
-def trainable_of(fmap: object, n_features: int) -> Trainable:
-    if not isinstance(fmap, CircuitMap) or not (found := fmap.trainable(n_features)):
+def trainable_of(fmap: FeatureMap, X: Floats, checked: bool) -> Trainable:
+    """If `checked`, the freed gates must give the map's own states, on some of these rows."""
+    found = fmap.trainable(X.shape[1]) if isinstance(fmap, CircuitMap) else None
+    if found and checked:
+        X = X[spread_rows(len(X), CHECKED_ROWS)]
+        theirs, ours = fmap.states(X), found.circuit.run(with_weights(X, found.weights))[0]
+        overlaps = np.abs((ours[:, : theirs.shape[1]].conj() * theirs).sum(axis=1))
+        found = found if overlaps.min() > 1 - 1e-6 else None
+    if not found:
         raise InputError(
             "It is not one list of gates for every row, without noise or a loaded state. Write it "
-            "with rotations, whose angles are arithmetic on the row and the weights."
+            "with rotations, whose angles are NumPy's arithmetic on the row and the weights."
         )
     return found
 

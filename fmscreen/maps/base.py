@@ -34,6 +34,7 @@ class FeatureMap(Contract):
     name = ""
     spec: str | None = None  # what `feature_map` rebuilds it from, if text can
     n_features: int | None = None  # the number of features, if the map fixes it
+    seen_labels: tuple[str, ...] = ()  # digests of the labels that it was trained or designed on
 
     @abstractmethod
     def source(self, X: Floats, memory: int = DEFAULT_MEMORY) -> Source:

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 from fmscreen.data.labels import Task
 from fmscreen.results.records import Result
-from fmscreen.results.verdicts import mean_chance
+from fmscreen.results.verdicts import mean_chance, verdict_of
 from fmscreen.search.capacity import ChanceLevels
 from fmscreen.search.scoring import CHANCE_LEVEL, CheckedScorer, reaches
+
+SEEN = (
+    "The map was trained on these labels, so it has no chance level here, and gets no QSVM. Screen "
+    "it on other rows."
+)
 
 
 class Standing(NamedTuple):
@@ -27,6 +32,8 @@ def standing_among(
 
     Where a sum falls short of that, its pair stands on its single axis, if that does not.
     """
+    if SEEN in result.notes:
+        return Standing(result.score or 0.0, None)
     standings, level = [], CHANCE_LEVEL / count / len(tasks)
     for pair, task in zip(result.pairs, tasks, strict=True):
         levels = ChanceLevels(scorer, task, level, result.choices, pair.observable is not None)
@@ -43,3 +50,16 @@ def kept_among(result: Result, count: int, tasks: list[Task], scorer: CheckedSco
     if result.verdict != "keep" or standing_among(result, count, tasks, scorer).beats_chance:
         return result
     return replace(result, verdict="unproven")
+
+
+def having_seen(result: Result, threshold: float | None, vacuous: bool) -> Result:
+    """For a map that was trained on these labels. Its certificates hold, but not their levels."""
+    if result.score is None:
+        return result
+    return replace(
+        result,
+        chance=None,
+        verdict=verdict_of(result.score, result.exact, None, threshold, vacuous),
+        pairs=[replace(pair, chance=None) for pair in result.pairs],
+        notes=[*dict.fromkeys([*result.notes, SEEN])],
+    )

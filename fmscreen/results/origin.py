@@ -16,5 +16,6 @@ class DesignRun:
     spent: int
     sketches: int  # that were scored
     losses: dict[str, float]  # the front by name: the best first, and each cheaper than the last
+    labels: tuple[str, ...]  # digests, by which a ranking on the same labels knows that
     stopped: bool = False  # by Ctrl-C
     refit: Result | None = None  # an estimator's map, from every row. It claims nothing.

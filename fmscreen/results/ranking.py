@@ -179,7 +179,8 @@ class Ranking(Sequence[Result]):
             prepare = ("raw" if options.raw else "pca") if options.preprocess else None
             opened = replace(opened, options=replace(options, prepare=prepare, copies="each"))
         shared = {key: getattr(opened, key) for key in _SHARED}
-        return cls([one.rebuilt() for one in opened.candidates], ties=opened.tied, **shared)
+        seen = opened.design.labels if opened.design else ()
+        return cls([one.rebuilt(seen) for one in opened.candidates], ties=opened.tied, **shared)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Ranking:

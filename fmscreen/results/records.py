@@ -196,7 +196,7 @@ class Result:
     def __setstate__(self, state: Json) -> None:
         vars(self).update({"measures": {}} | state)  # a pickle may be older than that field
 
-    def rebuilt(self) -> Result:
+    def rebuilt(self, seen_labels: tuple[str, ...] = ()) -> Result:
         """With its `feature_map`, if that is a designed one. No code of the result's is run."""
         if self.circuit is None:
             return self
@@ -204,7 +204,7 @@ class Result:
             fmap = GateListMap(self.circuit.rebuild(), self.circuit.n_features)
         except (ValueError, TypeError, LookupError) as error:
             raise damaged(f"the gates of {self.name!r} make no circuit ({error})") from None
-        fmap.name = self.name
+        fmap.name, fmap.seen_labels = self.name, seen_labels
         return replace(self, feature_map=fmap)
 
     def to_dict(self) -> Json:

@@ -17,6 +17,7 @@ from fmscreen.data.convert import TableLike
 from fmscreen.data.labels import Label, Task, as_weights, encode_labels, plain_label, tasks_of
 from fmscreen.data.table import position_names, take_rows
 from fmscreen.data.units import compact, units_of
+from fmscreen.maps.base import FeatureMap
 from fmscreen.options import Settings
 from fmscreen.results.context import DataSummary, Split
 from fmscreen.run.features import Features
@@ -80,6 +81,16 @@ class SplitData:
             if self._groups is None
             else digests.groups_digest(self._groups[own]),
         )
+
+    @cached_property
+    def labels_digests(self) -> tuple[str, ...]:
+        """Of all the given rows' labels, and of the training rows'."""
+        held = self.split.held_out if self.split else []
+        own = self._codes[: self._n_rows]
+        return digests.labels_digest(own), digests.labels_digest(np.delete(own, held))
+
+    def were_seen_by(self, fmap: FeatureMap | None) -> bool:
+        return bool(fmap and fmap.seen_labels and {*fmap.seen_labels} & {*self.labels_digests})
 
     def _digest(self, rows: slice) -> str:
         X = self._X.take(rows) if isinstance(self._X, Table) else self._X[rows]

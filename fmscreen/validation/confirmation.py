@@ -9,6 +9,7 @@ import numpy as np
 from fmscreen._base.arrays import Flags
 from fmscreen.options import SavedOptions
 from fmscreen.results.answer import NO_QSVM
+from fmscreen.results.luck import SEEN
 from fmscreen.results.records import Confirmation, Result
 from fmscreen.validation.contest import Contest
 from fmscreen.validation.entrants import Entrant, GaussianEntrant, entrants_of
@@ -36,7 +37,7 @@ class Confirmer:
 
     def confirm(self, results: list[Result]) -> Finals:
         sample, options = self._contest.sample, self._options
-        scored = [result for result in results if result.verdict != "error"]
+        scored = [one for one in results if one.verdict != "error" and SEEN not in one.notes]
         entrants = [one for r in scored for one in entrants_of(r, sample, options.kernel)]
         names = {r.name for r in scored if options.threshold is None or r.verdict == "keep"}
         kept = [one for one in entrants if one.name in names]

@@ -10,6 +10,7 @@ from fmscreen._base import threads
 from fmscreen._base.arrays import Floats
 from fmscreen._base.faults import describe
 from fmscreen.data.labels import Task
+from fmscreen.results.luck import SEEN
 from fmscreen.results.records import Holdout, Pair, Result
 from fmscreen.run.evaluation import source_of
 from fmscreen.run.search_setup import SearchSetup
@@ -68,6 +69,11 @@ def summary(pairs: Sequence[Pair]) -> Holdout | None:
     return worst and replace(worst, score=score)
 
 
+def is_testable(result: Result, data: SplitData) -> bool:
+    """Rows that are held out now may be among those that the map was trained on."""
+    return SEEN not in result.notes or bool(data.split and data.split.test_digest)
+
+
 def with_holdouts(
     results: list[Result], data: SplitData, setup: SearchSetup, n_jobs: int | None, among: int
 ) -> list[Result]:
@@ -81,7 +87,7 @@ def with_holdouts(
     def test(place: int) -> None:
         result = results[place]
         try:
-            if result.verdict != "error":
+            if result.verdict != "error" and is_testable(result, data):
                 results[place] = with_holdout(result, data, setup, among)
         except Exception as error:
             note = f"The held-out rows failed: {describe(error)}"

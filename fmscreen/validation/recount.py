@@ -14,7 +14,7 @@ from fmscreen.data.preprocess import PREPARATIONS
 from fmscreen.maps.axes import AxisSpace, PauliSpace
 from fmscreen.maps.base import FeatureMap, checked_source
 from fmscreen.options import SavedOptions
-from fmscreen.results.luck import kept_among
+from fmscreen.results.luck import SEEN, having_seen, kept_among
 from fmscreen.results.records import Coverage, Holdout, Pair, Result
 from fmscreen.results.verdicts import headline, is_vacuous
 from fmscreen.run.split_data import SplitData
@@ -92,7 +92,11 @@ class Audit:
                 pairs[-1] = self._with_sum(pairs[-1], *counted, levels, space, limit, problems)
         if data.held and result.holdout:
             pairs = self._recount_held(result, fmap, pairs, problems)
-        elif data.held and not self._held_rows_fail(result, fmap):
+        elif (
+            data.held
+            and holdout.is_testable(result, data)
+            and not self._held_rows_fail(result, fmap)
+        ):
             problems.append("Its hold-out figures are missing.")
         complete = result.axes_evaluated == space.count(result.max_weight) and delta is None
         coverage = result.coverage
@@ -112,9 +116,12 @@ class Audit:
         )
         if vacuous:
             found = kept_among(found, len(options.maps), tasks, self.scorer)
+        found = replace(found, pairs=pairs)
         if self.designed and data.held:
-            unseen = on_unseen_rows(replace(found, pairs=pairs), data.held.tasks, self.scorer)
-            found, pairs = replace(unseen, pairs=result.pairs), unseen.pairs
+            found = on_unseen_rows(found, data.held.tasks, self.scorer)
+        elif SEEN in result.notes or data.were_seen_by(fmap):
+            found = having_seen(found, options.threshold, vacuous)
+        found, pairs = replace(found, pairs=result.pairs), found.pairs
         problems += differences(result, found)
         if not 0 <= result.axes_evaluated <= result.reach <= space.size:
             problems.append("Its chance level allows for a number of axes that cannot be right.")

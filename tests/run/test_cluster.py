@@ -130,6 +130,13 @@ def test_candidates_match_a_serial_run(address, y, options, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_design_matches_a_serial_run(address, monkeypatch):
+    options = {"qubits": 2, "maps": MAPS[:2], "budget": 400, "designer": "random", "confirm": 1}
+    expected = fmscreen.design(X, Y, **options, n_jobs=1)
+    monkeypatch.setattr("fmscreen.designing.workshop.fit", None)  # so only the workers can score
+    assert fmscreen.design(X, Y, **options, scheduler=address) == expected
+
+
 def test_joblib_backend_runs_on_both_workers_and_sends_the_data_once(address, tmp_path):
     log, opened = tmp_path / "log", tmp_path / "opened"
 

@@ -11,23 +11,30 @@ import cirq
 from fmscreen import Floats, InputError
 from fmscreen_plugins.cirq.reader import CirqCircuit, resolved, unrolled
 from fmscreen_plugins.frameworks.binding import choose, take
-from fmscreen_plugins.frameworks.maps import FrameworkMap
+from fmscreen_plugins.frameworks.parametric import ParametricMap
 
 _TEXT_FIELDS = {"cirq_type", "name", "key", "tags", "path", "prefix", "repetition_ids"}
 
 
-class CirqMap(FrameworkMap):
+class CirqMap(ParametricMap):
     name = "cirq"
 
     def __init__(self, circuit: cirq.AbstractCircuit, options: Mapping[str, object]) -> None:
-        inputs, weights, noise = take(options, "A Cirq circuit", "inputs", "weights", "noise_model")
+        inputs, weights, seed, noise = take(
+            options, "A Cirq circuit", "inputs", "weights", "seed", "noise_model"
+        )
         super().__init__(circuit, noise)
         self._circuit = unrolled(circuit)
-        self._binding = choose(sorted(cirq.parameter_names(self._circuit)), inputs, weights, {})
+        self._binding = choose(
+            sorted(cirq.parameter_names(self._circuit)), inputs, weights, seed, {}
+        )
         self.n_features = self._binding.n_features
 
     def recipe(self) -> tuple[object, dict[str, Any]]:
         return self._circuit, self._binding.options()
+
+    def with_weights(self, weights: dict[str, float]) -> cirq.AbstractCircuit:
+        return cirq.resolve_parameters(self.native, weights)
 
     def bind(self, row: Floats) -> CirqCircuit:
         return CirqCircuit(resolved(self._circuit, self._binding.values(row.tolist())), self.noise)

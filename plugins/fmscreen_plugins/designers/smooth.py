@@ -102,7 +102,7 @@ def refined(brief: Brief, plain: list[Scored]) -> Stage[list[Scored]]:
     used, limits = np.flatnonzero(start.mix.any(axis=1)), brief.limits
     few = len(used) * start.mix.shape[1] <= MOST_MIXED and len(used) > 1
     batch = [freed(start, "mixed", freedom) for freedom in MIXES if few]
-    own = np.diag(np.linalg.norm(start.mix, axis=1))[:, used]  # a channel for each feature
+    own = _apart(start.mix)
     if limits.qubits > 1 and (circuit := shapes.strings(len(used), limits, second_width=True)):
         shape = {"circuit": circuit, "mix": own, "weights": SECOND_WIDTH}
         batch.append(freed(start, "two widths", SCALES, **shape))
@@ -114,21 +114,29 @@ def refined(brief: Brief, plain: list[Scored]) -> Stage[list[Scored]]:
 
 
 def cheaper(brief: Brief, best: Scored) -> list[Sketch]:
-    """The same mix on fewer channels and no entanglement, for the front."""
+    """The same distances on fewer channels and without entanglement, for the front."""
     one, limits = best.sketch, brief.limits
     assert one.mix is not None
-    X, sketches = brief.rows(one.prepare, one.n_features), []
-    rank = min(one.mix.shape[1], int(one.mix.any(axis=1).sum()))
+    X, own, sketches = brief.rows(one.prepare, one.n_features), _apart(one.mix), []
+    rank = min(one.mix.shape[1], own.shape[1])
     for count in sorted({min(rank, size) for size in (1, 2, 4, limits.qubits, 2 * limits.qubits)}):
-        narrow = count <= limits.qubits
-        circuit = shapes.strings(count, limits) if narrow else shapes.dense(count)
-        if circuit and circuit.cost.order < best.cost.order:
-            name = f"{one.name.partition(',')[0]}, {'reduced' if narrow else 'dense'}"
-            shape: dict[str, Any] = {
-                "circuit": circuit,
-                "mix": principal(X, one.mix, count),
-                "weights": (),
-            }
-            shape["penalty"] = one.penalty + (REDUCED if count < rank else RESHAPED)
-            sketches.append(replace(one, name=name, freedom=ONE_SCALE, steps=6, **shape))
+        circuit = shapes.strings(count, limits) if count <= limits.qubits else shapes.dense(count)
+        if count and circuit and circuit.cost.order < best.cost.order:
+            unmixed = count == own.shape[1] and not one.freedom.mix
+            sketch = replace(
+                one,
+                name=f"{one.name.partition(',')[0]}, {count} channel{'s' * (count > 1)}",
+                circuit=circuit,
+                mix=own if unmixed else principal(X, one.mix, count),
+                weights=(),
+                freedom=ONE_SCALE,
+                steps=6,
+                penalty=one.penalty + (REDUCED if count < rank else RESHAPED),
+            )
+            sketches.append(sketch)
     return sketches
+
+
+def _apart(mix: Floats) -> Floats:
+    """A channel for each feature that the mix uses, at that feature's scale."""
+    return np.diag(np.linalg.norm(mix, axis=1))[:, mix.any(axis=1)]

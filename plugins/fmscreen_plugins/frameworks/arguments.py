@@ -27,12 +27,14 @@ class Arguments:
     def __init__(self, function: Any, inputs: Any, weights: Any) -> None:
         self.leading: tuple[Any, ...] = ()
         self.keywords: dict[str, Any] = {}
+        self.weighted: list[str] = []  # the keywords that were given as weights
         self.function = self._unwrapped(function)
         self.name = getattr(self.function, "__name__", type(self.function).__name__).strip("<>")
         if _is_plain_layer(function) and inputs is None:
             inputs = function.input_arg
         self._signature = _signature_of(self.function)
         if isinstance(weights, Mapping):
+            self.weighted += weights
             self.keywords, weights = self.keywords | snapshot(dict(weights)), None
         try:
             given = self._signature.bind_partial(*self.leading, **self.keywords).arguments
@@ -80,6 +82,7 @@ class Arguments:
                 function = function.func
             elif _is_plain_layer(function):
                 self.keywords = snapshot(function.qnode_weights) | self.keywords
+                self.weighted += function.qnode_weights
                 function = function.qnode
             elif _is_jax_transform(function):
                 function = function.__wrapped__
@@ -116,6 +119,7 @@ class Arguments:
         numbers = np.array(numbers_in(weights))
         shaped = numbers.squeeze() if isinstance(weights, str) else each_leaf(as_numpy, weights)
         self.keywords = self.keywords | {takers[0]: numbers.reshape(np.shape(shaped))}
+        self.weighted += takers
         del self._free[takers[0]]
 
     def _evident_inputs(self, listed: bool) -> list[str]:

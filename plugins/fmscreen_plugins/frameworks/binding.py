@@ -1,6 +1,7 @@
 """Which of a circuit's parameters are data and which are fixed weights. Nothing is guessed."""
 
 import math
+import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fmscreen import Angle, InputError
+from fmscreen import Angle, InputError, require
 from fmscreen_plugins.frameworks.tensors import as_numpy, each_leaf
 
 SKIPPED = "_"  # in `inputs`, a column that the circuit does not read
+RANDOM = "random"  # as `weights`, a seeded draw
 _ELEMENT = re.compile(r"(?P<stem>.+)\[(?P<index>\d+)\]")
 _INDEXED = re.compile(r"_?(?P<stem>.*?[^\d_\[])[_\[]?(?P<index>\d+)[_\]]?")
 _HOW = (
@@ -33,6 +35,11 @@ class Binding(NamedTuple):
 
     def angles(self) -> dict[str, Any]:
         return self.values(Angle.inputs(self.n_features))
+
+    @property
+    def free(self) -> list[str]:
+        """The weights' names, in the order that a list of them has."""
+        return sorted(self.weights, key=_split)
 
     def options(self) -> dict[str, Any]:
         """The `inputs` and `weights` that choose this binding."""
@@ -69,7 +76,22 @@ def numbers_in(given: Any) -> list[float]:
     return [number.real for number in numbers]
 
 
-def choose(names: Sequence[str], inputs: Any, weights: Any, vectors: Mapping[str, int]) -> Binding:
+def is_random(weights: object, seed: object) -> bool:
+    drawn = isinstance(weights, str) and weights == RANDOM
+    require(drawn or seed is None, "seed", seed, f"left out, unless weights={RANDOM!r}")
+    return drawn
+
+
+def drawn(count: int, seed: Any) -> list[float]:
+    """Uniform on a whole turn. Python promises this stream, so a saved spec keeps its meaning."""
+    require(seed is None or str(seed).isdecimal(), "seed", seed, "a whole number, 0 or more")
+    rng = random.Random(int(seed or 0))
+    return [(2 * rng.random() - 1) * math.pi for _ in range(count)]
+
+
+def choose(
+    names: Sequence[str], inputs: Any, weights: Any, seed: Any, vectors: Mapping[str, int]
+) -> Binding:
     """Bind parameters, named in their framework's order. `vectors` gives each vector's length."""
     if not names:
         raise InputError(
@@ -87,11 +109,14 @@ def choose(names: Sequence[str], inputs: Any, weights: Any, vectors: Mapping[str
     if twice := [name for name in read if name in fixed or read.count(name) > 1]:
         raise InputError(f"The parameter {twice[0]} is given twice among inputs and weights.")
     rest = sorted(set(names) - {*read, *fixed}, key=_split)
+    if is_random(weights, seed):
+        weights = drawn(len(rest), seed)
     listed = [] if weights is None or isinstance(weights, Mapping) else numbers_in(weights)
     if len(listed) != len(rest):
         raise InputError(
             f"{len(rest)} parameters are not inputs ({_some(rest)}), but {len(listed)} weights "
-            "are listed. Give weights=... with one number for each, in that order."
+            "are listed. Give weights=... with one number for each, in that order, "
+            f"or weights={RANDOM!r}."
         )
     columns = {name: column for column, name in enumerate(order) if name != SKIPPED}
     return Binding(columns, fixed | dict(zip(rest, listed, strict=True)), len(order))

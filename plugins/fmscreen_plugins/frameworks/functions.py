@@ -1,12 +1,14 @@
 """Python functions of one row. What they are is seen from what they do when first called."""
 
 import contextlib
+import copy
 import functools
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from fmscreen import Floats, InputError, describe, require
+from fmscreen.circuits import Trainable
 from fmscreen_plugins.frameworks import comes_from, pairs, widths
 from fmscreen_plugins.frameworks.arguments import Arguments
 from fmscreen_plugins.frameworks.binding import names_in, take
@@ -19,15 +21,19 @@ from fmscreen_plugins.frameworks.routes import MIXED, Route
 from fmscreen_plugins.frameworks.routing import Tabulated
 from fmscreen_plugins.frameworks.tensors import JAX
 from fmscreen_plugins.frameworks.tracing import no_caught_branches, traced_row
+from fmscreen_plugins.frameworks.weights import filled, flat, given_or_drawn
+
+_OPTIONS = "inputs", "weights", "weight_shapes", "seed", "noise_model", "wires", "n_features"
 
 
 class FunctionMap(FrameworkMap):
     """A PennyLane function or QNode, or a function that returns a circuit or a state vector."""
 
     def __init__(self, function: Callable[..., Any], options: Mapping[str, Any]) -> None:
-        inputs, weights, noise, wires, n_features = take(
-            options, "A function", "inputs", "weights", "noise_model", "wires", "n_features"
+        inputs, weights, shapes, seed, noise, wires, n_features = take(
+            options, "A function", *_OPTIONS
         )
+        weights = given_or_drawn(weights, shapes, seed)
         self._arguments = arguments = Arguments(function, inputs, weights)
         super().__init__(function, noise, _labels(wires))
         self.name = arguments.name
@@ -52,6 +58,29 @@ class FunctionMap(FrameworkMap):
         wires = self._given_labels or (seen[0] if len(seen) == 1 else None)
         inputs = None if arguments.is_kernel else arguments.inputs or None
         return function, {"inputs": inputs, "wires": wires, "n_features": self.n_features}
+
+    def trainable(self, n_features: int) -> Trainable | None:
+        """The function is traced once more, with formulas for its weights too."""
+        arguments = self._arguments
+        weights = {name: arguments.keywords[name] for name in arguments.weighted}
+        plain, start = super().trainable(n_features), flat(weights)
+        if plain is None or not len(start):
+            return plain
+        with self.guarded():
+            freed, formulas = copy.copy(self), traced_row(n_features + len(start))[n_features:]
+            freed._arguments = copy.copy(arguments)
+            freed._arguments.keywords = arguments.keywords | filled(weights, formulas)
+            freed._forget()
+            freed._caller.forms = self._caller.forms
+            route = freed._trace(n_features)
+        if route is None or not route.batches:
+            return None
+
+        def bind(values: Floats) -> object:
+            keywords = arguments.keywords | filled(weights, values)
+            return functools.partial(arguments.function, *arguments.leading, **keywords)
+
+        return Trainable(route.batches[0].circuit, start, bind)
 
     def features_for(self, qubits: int) -> int:
         with LOCK:

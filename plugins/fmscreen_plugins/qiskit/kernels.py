@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fmscreen import InputError
-from fmscreen_plugins.frameworks.binding import numbers_in
+from fmscreen_plugins.frameworks.binding import is_random, numbers_in
 from fmscreen_plugins.qiskit.maps import QiskitMap
 
 
@@ -20,7 +20,8 @@ def kernel_map(kernel: Any, options: Mapping[str, Any]) -> QiskitMap:
                 "call its assign_training_parameters, or give weights=[...]."
             )
         chosen["weights"] = values
-    if training and not isinstance(chosen["weights"], Mapping):
+    weights = chosen.get("weights")
+    if training and not (isinstance(weights, Mapping) or is_random(weights, chosen.get("seed"))):
         numbers = numbers_in(chosen["weights"])
         if len(numbers) == len(training):  # in the kernel's order, which need not be by name
             chosen["weights"] = {p.name: n for p, n in zip(training, numbers, strict=True)}

@@ -10,20 +10,20 @@ from qiskit import QuantumCircuit, qpy
 from fmscreen import Floats, InputError
 from fmscreen_plugins.frameworks import load, need
 from fmscreen_plugins.frameworks.binding import choose, take
-from fmscreen_plugins.frameworks.maps import FrameworkMap
+from fmscreen_plugins.frameworks.parametric import ParametricMap
 from fmscreen_plugins.frameworks.routes import MIXED, Route
 from fmscreen_plugins.qiskit import internals
 from fmscreen_plugins.qiskit.formulas import Formulas
 from fmscreen_plugins.qiskit.reader import QiskitCircuit, aer_for
 
 
-class QiskitMap(FrameworkMap):
+class QiskitMap(ParametricMap):
     def __init__(
         self, circuit: QuantumCircuit, options: Mapping[str, object], declared: Sequence[str] = ()
     ) -> None:
         """`declared` are the parameters' names in the order of their file, if it has one."""
-        inputs, weights, noise = take(
-            options, "A Qiskit circuit", "inputs", "weights", "noise_model"
+        inputs, weights, seed, noise = take(
+            options, "A Qiskit circuit", "inputs", "weights", "seed", "noise_model"
         )
         super().__init__(circuit, noise)
         self._circuit = self._untranslated = circuit.copy()
@@ -31,7 +31,7 @@ class QiskitMap(FrameworkMap):
         vectors = {p.vector.name: len(p.vector) for p in self._parameters if hasattr(p, "vector")}
         names = [parameter.name for parameter in self._parameters]
         self._binding = choose(
-            declared if {*declared} == {*names} else names, inputs, weights, vectors
+            declared if {*declared} == {*names} else names, inputs, weights, seed, vectors
         )
         self.n_features = self._binding.n_features
         # Qiskit numbers unnamed circuits, and bound copies, by how many came before.
@@ -44,6 +44,9 @@ class QiskitMap(FrameworkMap):
 
     def recipe(self) -> tuple[object, dict[str, Any]]:
         return self._untranslated, self._binding.options()
+
+    def with_weights(self, weights: dict[str, float]) -> QuantumCircuit:
+        return self._untranslated.assign_parameters(weights)
 
     def bind(self, row: Floats) -> QiskitCircuit:
         values = self._binding.values(row)
