@@ -90,6 +90,8 @@ def pennylane_steps(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> Iterator[tup
     if importlib.util.find_spec("jax"):
         import jax
 
+        # PennyLane 0.45 calls this, which the latest JAX has dropped.
+        jax.core.is_concrete = lambda value: not isinstance(value, jax.core.Tracer)
         jax.config.update("jax_enable_x64", True)
         step = jax.jit(jax.value_and_grad(alignment))
         step(w, X, targets)
@@ -106,7 +108,7 @@ def squlearn_step(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> Callable[[], o
     circuit, loss = HubregtsenEncodingCircuit(N_QUBITS, num_layers=2), TargetAlignment()
     loss.set_quantum_kernel(FidelityKernel(circuit, Executor("pennylane"), initial_parameters=w))
     calls = iter(range(1 << 30))  # other weights each time, or it would read its cache
-    return lambda: loss.compute(w + 1e-3 * next(calls), X, 2 * y - 1)
+    return lambda: loss.compute(w + 1e-3 * next(calls), X, labels=2 * y - 1)
 
 
 def run(quick: bool) -> None:

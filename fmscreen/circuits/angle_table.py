@@ -53,16 +53,16 @@ class AngleTable:
         seen: dict[int, int] = {}
 
         def visit(angle: AngleLike) -> int:
-            if id(angle) in seen:
-                return seen[id(angle)]
+            if (node := seen.get(id(angle))) is not None:
+                return node
             key: tuple[Any, ...]
             if not isinstance(angle, Angle):
                 key, depth = ("constant", angle), 0
             elif angle.operation == "input":
                 key, depth = ("input", *angle.operands), 0
             else:
-                operands = [visit(operand) for operand in angle.operands]
-                key, depth = (angle.operation, *operands), 1 + max(depths[a] for a in operands)
+                key = (angle.operation, *map(visit, angle.operands))
+                depth = 1 + max(depths[key[1]], depths[key[-1]])  # it has one operand or two
             node = seen[id(angle)] = nodes.setdefault(key, len(nodes))
             if node == len(depths):
                 depths.append(depth)

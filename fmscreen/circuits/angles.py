@@ -33,7 +33,7 @@ class TracingError(TypeError):
 
 def _operator(name: str, reflected: bool = False) -> Callable[..., Angle]:
     def method(*operands: Any) -> Angle:
-        if not all(isinstance(operand, Angle | numbers.Real) for operand in operands):
+        if not isinstance(operands[-1], (Angle, float, numbers.Real)):  # the first is an Angle
             return NotImplemented
         return Angle.apply(name, *(reversed(operands) if reflected else operands))
 
@@ -67,7 +67,7 @@ class Angle:
         """NumPy's function `name` of the operands."""
         if name not in ARITHMETIC and name not in FUNCTIONS:
             raise TracingError(f"An angle cannot use the function {name!r}.")
-        return Angle(name, tuple(a if isinstance(a, Angle) else float(a) for a in operands))
+        return Angle(name, (*[a if isinstance(a, Angle) else float(a) for a in operands],))
 
     def substitute(self, inputs: Sequence[Any], functions: Mapping[str, Callable[..., Any]]) -> Any:
         """The same formula on other objects. A function not in `functions` is NumPy's."""
@@ -117,6 +117,11 @@ class Angle:
 
 
 AngleLike = Angle | float
+
+
+def n_operands(name: str) -> int | None:
+    """None for a function that an angle cannot use."""
+    return getattr(np, name).nin if name in ARITHMETIC or name in FUNCTIONS else None
 
 
 def formulas_in(angles: Iterable[AngleLike]) -> list[Angle]:

@@ -14,6 +14,7 @@ from fmscreen.circuits.angles import Angle, AngleLike
 
 MAX_CONTROLS = 8  # each control of a rotation or phase doubles its terms
 
+_ANGLES = Angle | float | numbers.Real
 NAMED_MATRICES: dict[str, Complexes] = {
     "h": np.array([[1, 1], [1, -1]], complex) / np.sqrt(2),
     "x": np.array([[0, 1], [1, 0]], complex),
@@ -78,7 +79,7 @@ def check_gate(gate: object, n_qubits: int) -> None:
     if isinstance(gate, Unitary):
         _check_matrix(gate)
         return
-    if not isinstance(gate.angle, Angle | float | numbers.Real):
+    if not isinstance(gate.angle, _ANGLES):
         raise InputError(f"An angle must be a number or an Angle, not {gate.angle!r:.60}.")
     if isinstance(gate, Rotation):
         paulis = gate.paulis

@@ -1,6 +1,7 @@
 """Rewrites a circuit in the few gates that the simulator runs, exposing all that is diagonal."""
 
 import bisect
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from fmscreen.circuits.angles import AngleLike
 from fmscreen.circuits.gates import NAMED_MATRICES, Gate, Phase, Rotation, Unitary
 from fmscreen.maps.axes import set_bits
 
+_AXES = frozenset("XYZ")
 _Y_TO_Z = np.array([[1, -1j], [1, 1j]]) / np.sqrt(2)
 _TO_Z = {"X": NAMED_MATRICES["h"], "Y": _Y_TO_Z}
 _FROM_Z = {pauli: matrix.conj().T for pauli, matrix in _TO_Z.items()}
@@ -36,7 +38,12 @@ def mask_of(qubits: Sequence[int]) -> int:
 
 
 def qubits_of(gate: Primitive) -> Sequence[int]:
-    return set_bits(gate.mask) if isinstance(gate, Turn) else gate.qubits + gate.controls
+    return _qubits_in(gate.mask) if isinstance(gate, Turn) else gate.qubits + gate.controls
+
+
+@functools.lru_cache(maxsize=4096)
+def _qubits_in(mask: int) -> tuple[int, ...]:
+    return (*set_bits(mask),)
 
 
 def is_diagonal(gate: Primitive | None) -> bool:
@@ -94,7 +101,9 @@ def _fold(cx: Unitary, gates: list[Primitive | None], history: list[list[int]]) 
 
 
 def _expand(gate: Gate) -> Iterator[Primitive]:
-    if isinstance(gate, Phase):
+    if isinstance(gate, Rotation) and gate.paulis in _AXES and not gate.controls:
+        yield Turn(gate.paulis, 1 << gate.qubits[0], gate.angle)
+    elif isinstance(gate, Phase):
         yield from _controlled(0, gate.qubits, gate.angle, scale=2.0, negated=True)
     elif isinstance(gate, Rotation):
         acting = [(p, qubit) for p, qubit in zip(gate.paulis, gate.qubits, strict=True) if p != "I"]
@@ -106,7 +115,7 @@ def _expand(gate: Gate) -> Iterator[Primitive]:
             yield from _controlled(mask, gate.controls, gate.angle)
             yield from (Unitary(_FROM_Z[p], (qubit,)) for p, qubit in acting if p != "Z")
     elif gate.name == "z" and len(gate.controls) <= 2:
-        yield from _expand(Phase(gate.qubits + gate.controls, math.pi))
+        yield from _sign_flip(gate.qubits + gate.controls)
     elif gate.name or len(gate.qubits + gate.controls) > 3 or _off_diagonal(gate):
         yield gate
     else:
@@ -117,6 +126,11 @@ def _expand(gate: Gate) -> Iterator[Primitive]:
         for ones in np.flatnonzero(phases).tolist():
             qubits = tuple(gate.qubits[bit] for bit in set_bits(ones))
             yield from _expand(Phase(qubits + gate.controls, float(phases[ones])))
+
+
+@functools.lru_cache(maxsize=4096)
+def _sign_flip(qubits: tuple[int, ...]) -> tuple[Primitive, ...]:
+    return (*_expand(Phase(qubits, math.pi)),)
 
 
 def _off_diagonal(gate: Unitary) -> bool:

@@ -2,7 +2,8 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from fmscreen.circuits.primitives import (
     Turn,
     inverse_of,
     is_cx,
-    is_diagonal,
     mask_of,
     primitives,
     qubits_of,
@@ -39,7 +39,7 @@ class Program:
         steps = []
         items: list[tuple[int, int, int, bool]] = []
         angles: list[AngleLike] = []
-        turn_items, dense = [], kernels.active().StepKind.DENSE
+        turn_items, dense = [], _code("DENSE")
         matrices, offset = [np.zeros(1)], 1
         for kind, step_items in _steps(_schedule(gates, self.n_qubits), self.n_qubits):
             steps.append((kind, len(items), len(items) + len(step_items)))
@@ -96,9 +96,9 @@ class Program:
 
 
 def _stage_kind(gate: Primitive) -> str:
-    if is_diagonal(gate):
-        return "diagonal"
-    if isinstance(gate, Turn) or len(gate.qubits + gate.controls) == 1:
+    if isinstance(gate, Turn):
+        return "diagonal" if gate.pauli == "Z" else "layer"
+    if len(gate.qubits + gate.controls) == 1:
         return "layer"
     return "permutation" if is_cx(gate) or (gate.name == "swap" and not gate.controls) else "dense"
 
@@ -109,7 +109,7 @@ def _schedule(gates: list[Primitive], n_qubits: int) -> list[Stage]:
     latest = [1] * n_qubits
     for gate in gates:
         qubits, kind = qubits_of(gate), _stage_kind(gate)
-        place = max([latest[qubit] for qubit in qubits], default=0)
+        place = max(map(latest.__getitem__, qubits)) if qubits else 0
         while qubits and place < len(stages) and stages[place][0] != kind:
             place += 1
         if place == len(stages):
@@ -131,33 +131,39 @@ def _schedule(gates: list[Primitive], n_qubits: int) -> list[Stage]:
 
 
 def _steps(stages: list[Stage], n_qubits: int) -> Iterator[tuple[int, list[Item]]]:
-    step = kernels.active().StepKind
     for kind, gates in stages:
         if kind == "global":
-            yield step.GLOBAL_PHASE, [(0, 0, gate) for gate in gates]
+            yield _code("GLOBAL_PHASE"), [(0, 0, gate) for gate in gates]
         elif kind == "layer":
-            yield step.LAYER, sorted(map(_factor, gates), key=lambda item: item[0])
+            yield _code("LAYER"), sorted(map(_factor, gates), key=itemgetter(0))
         elif kind == "permutation":
-            yield step.PERMUTATION, [(move, 0, None) for move in _moves(gates, n_qubits)]
+            yield _code("PERMUTATION"), [(move, 0, None) for move in _moves(gates, n_qubits)]
         elif kind == "diagonal":
             terms: list[Item] = [(gate.mask, 0, gate) for gate in gates if isinstance(gate, Turn)]
             quadratic = [term for term in terms if term[0].bit_count() <= 2]
             if len(quadratic) > FEW_TERMS:
-                yield step.QUADRATIC, quadratic
+                yield _code("QUADRATIC"), quadratic
                 terms = [term for term in terms if term[0].bit_count() > 2]
-            yield from ((step.PARITY, [term]) for term in terms)
+            yield from ((_code("PARITY"), [term]) for term in terms)
         else:
             for gate in gates:
                 assert isinstance(gate, Unitary)
-                yield step.DENSE, [(mask_of(gate.qubits), mask_of(gate.controls), gate)]
+                yield _code("DENSE"), [(mask_of(gate.qubits), mask_of(gate.controls), gate)]
 
 
 def _factor(gate: Primitive) -> Item:
-    factor = kernels.active().FactorKind
     if isinstance(gate, Turn):
-        return gate.mask, factor[f"TURN_{gate.pauli}"], gate
+        return gate.mask, _code(f"TURN_{gate.pauli}"), gate
     real = gate.name or not gate.matrix.imag.any()
-    return 1 << gate.qubits[0], factor.REAL_MATRIX if real else factor.COMPLEX_MATRIX, gate
+    return 1 << gate.qubits[0], _code("REAL_MATRIX" if real else "COMPLEX_MATRIX"), gate
+
+
+@cache
+def _code(kind: str) -> int:
+    """Of a step or a factor. It is the same at every vector level."""
+    return int(
+        {**kernels.active().StepKind.__members__, **kernels.active().FactorKind.__members__}[kind]
+    )
 
 
 def _moves(gates: list[Primitive], n_qubits: int) -> Iterator[int]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from fmscreen.circuits.angles import Angle, AngleLike, formulas_in
+from fmscreen.circuits.angles import Angle, AngleLike, formulas_in, n_operands
 from fmscreen.circuits.circuit import Circuit
 from fmscreen.circuits.gates import Gate, Rotation, Unitary, angles_of
 
@@ -72,6 +72,8 @@ class SavedCircuit:
         angles: list[AngleLike] = [*Angle.inputs(self.n_features)]
         for one in self.formulas:
             operands = [angles[place] for place in one.operands]
+            if len(operands) != (one.operation != "constant" and n_operands(one.operation)):
+                raise ValueError(f"{one.operation!r:.20} has the wrong number of operands")
             angles.append(Angle.apply(one.operation, *operands) if operands else one.value)
         circuit = Circuit(self.n_qubits)
         for gate in self.gates:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas
 
+from fmscreen import kernels
 from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
 from fmscreen._base.errors import InputError
@@ -50,10 +50,7 @@ def fit(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
 
 def _glanced(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
     states = _states(sketch, with_weights(sketch.channels(X), sketch.weights))
-    overlaps = blas.cherk(1.0, states.astype(np.complex64).T, trans=2, lower=True)
-    parts = overlaps.T.view(np.float32)
-    parts *= parts
-    return Fitted(labels.glance((parts[:, ::2] + parts[:, 1::2]).T))
+    return Fitted(labels.glance(kernels.active().rough_fidelities(states.view(float)).T))
 
 
 def _states(sketch: Sketch, inputs: Floats) -> Complexes:

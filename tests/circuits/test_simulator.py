@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import unitary_group
 
 import fmscreen
-from fmscreen import Angle, Circuit
+from fmscreen import Angle, Circuit, kernels
 from fmscreen.circuits import TracingError
 from fmscreen.circuits.angles import ARITHMETIC, FUNCTIONS
 
@@ -141,3 +141,11 @@ def test_a_circuit_changed_after_use_is_compiled_again():
     assert circuit.run(X)[0].tolist() == [[1, 0]]
     circuit.x(0)
     assert circuit.run(X)[0].tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize(("n_rows", "width"), [(1, 2), (7, 4), (16, 2), (37, 64)])
+def test_rough_fidelities_match_the_squared_overlaps(level, n_rows, width):
+    states = np.random.default_rng(n_rows).normal(size=(n_rows, 2 * width)).view(complex)
+    found = kernels.active().rough_fidelities(states.view(float))
+    expected = np.abs(states @ states.conj().T) ** 2
+    np.testing.assert_allclose(np.triu(found), np.triu(expected), rtol=1e-4)
