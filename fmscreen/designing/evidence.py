@@ -1,24 +1,21 @@
 """How likely a kernel makes the labels, under a Gaussian process on each pair of classes.
 
-The process has the covariance amplitude * (kernel + 1), and a logistic likelihood. The formulas are
-those of Laplace's approximation (Rasmussen and Williams, 2006, sections 3.4 and 5.5).
+The process has the covariance amplitude * (kernel + 1). Each loss is less that of guessing.
 """
 
 import itertools
 import math
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.special import expit
 
+from fmscreen import kernels
 from fmscreen._base.arrays import Floats, Indices
-from fmscreen.validation.ridge import inverse_from
 
 GLANCE_RIDGE = 0.2
 NEIGHBOURS = 5  # on each side of a class, in a ring, that it is set against
-NEWTON_STEPS, HALVINGS, CONVERGED = 20, 8, 1e-4
+CONVERGED = 1e-4  # nats, that a last step of Newton's method gains
 
 
 class Labels:
@@ -67,96 +64,30 @@ class Evidence:
     """The posterior for one kernel after another. Each starts from the mode of the one before."""
 
     def __init__(self, labels: Labels) -> None:
-        self._labels = labels
-        self._pairs = [_Posterior(signs, labels.weights[rows]) for rows, signs in labels.pairs]
-        size = len(labels.codes)
-        self._blocks = [
-            ... if len(rows) == size else np.ix_(rows, rows) for rows, _ in labels.pairs
-        ]
+        self._labels, posterior = labels, kernels.active().Posterior
+        self._pairs = [posterior(rows, signs, labels.weights[rows]) for rows, signs in labels.pairs]
 
     def fit(self, covariance: Floats) -> float:
         """Minus the logarithm of the marginal likelihood."""
-        each = zip(self._pairs, self._blocks, strict=True)
-        return self._relative(sum(pair.fit(covariance[block]) for pair, block in each))
-
-    def slopes(self) -> Floats:
-        """The derivatives of the last fit's loss by the covariance's entries."""
-        return self._gathered((pair.slopes() for pair in self._pairs), self._labels.share)
+        return self._relative(sum(pair.fit(covariance, CONVERGED) for pair in self._pairs))
 
     def left_out(self) -> float:
         """The last fit's cross-entropy on each row, as the others predict it."""
         return self._relative(sum(pair.left_out() for pair in self._pairs))
 
+    def slopes(self) -> Floats:
+        """The derivatives of the last fit's loss by the covariance's entries."""
+        whole = np.zeros((len(self._labels.codes),) * 2)
+        for pair in self._pairs:
+            pair.add_slopes(whole, self._labels.share)
+        return whole
+
     def probe(self, rng: np.random.Generator) -> Floats:
         """Like `slopes`, but random, with the Fisher information as their covariance."""
-        share = math.sqrt(self._labels.share / 2)
-        return self._gathered((pair.probe(rng) for pair in self._pairs), share)
+        whole, factor = np.zeros((len(self._labels.codes),) * 2), math.sqrt(self._labels.share / 2)
+        for pair, (rows, _) in zip(self._pairs, self._labels.pairs, strict=True):
+            pair.add_probe(whole, factor, rng.standard_normal((2, len(rows))))
+        return whole
 
     def _relative(self, loss: float) -> float:
         return self._labels.share * loss - self._labels.guessing
-
-    def _gathered(self, parts: Iterator[Floats], factor: float) -> Floats:
-        whole = np.zeros((len(self._labels.codes),) * 2)
-        for block, part in zip(self._blocks, parts, strict=True):
-            whole[block] += part
-        whole *= factor
-        return whole
-
-
-class _Posterior:
-    """Of two classes. At its mode, the decision function is covariance @ duals."""
-
-    def __init__(self, signs: Floats, weights: Floats) -> None:
-        self._signs, self._weights, self._duals = signs, weights, np.zeros(len(signs))
-        self._inverse: Floats | None = None
-
-    def fit(self, covariance: Floats) -> float:
-        self._covariance, self._inverse = covariance, None
-        starts = self._duals, np.zeros(len(covariance))
-        loss, duals, values = min(map(self._at, starts), key=lambda found: found[0])
-        for _ in range(NEWTON_STEPS):
-            doubts = expit(-self._signs * values)
-            self._noise = 1 / np.maximum(self._weights * doubts * (1 - doubts), 1e-9)
-            system = covariance.copy()
-            system.flat[:: len(system) + 1] += self._noise
-            self._root, failed = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
-            if failed:
-                return math.nan
-            targets = values + self._signs * self._weights * doubts * self._noise
-            aim, before = lapack.dpotrs(self._root, targets, lower=True)[0], loss
-            for _ in range(HALVINGS):
-                if (found := self._at(aim))[0] <= loss:
-                    loss, duals, values = found
-                    break
-                aim = (aim + duals) / 2
-            if before - loss < CONVERGED:
-                break
-        self._duals, self._values = duals, values
-        return loss + float(np.log(self._root.diagonal()).sum() - np.log(self._noise).sum() / 2)
-
-    def slopes(self) -> Floats:
-        inverse, duals, noise = self._inverted(), self._duals, self._noise
-        # A change to the covariance also moves the mode, and with it the noise.
-        pull = (0.5 - expit(self._values)) * (1 - inverse.diagonal() * noise)
-        moved = pull - inverse @ (self._covariance @ pull) - duals / 2
-        return (inverse + np.array([moved, duals]).T @ np.array([duals, moved])) / 2
-
-    def left_out(self) -> float:
-        variances = np.maximum(1 / self._inverted().diagonal() - self._noise, 0)
-        means = (self._values - variances * self._duals) / np.sqrt(1 + np.pi / 8 * variances)
-        return float(self._weights @ np.logaddexp(0, -self._signs * means))
-
-    def probe(self, rng: np.random.Generator) -> Floats:
-        draws = rng.standard_normal((len(self._signs), 2))
-        both = lapack.dtrtrs(self._root, draws, lower=True, trans=True)[0]
-        return both @ (both.T[::-1] / 2)
-
-    def _at(self, duals: Floats) -> tuple[float, Floats, Floats]:
-        values = self._covariance @ duals
-        loss = duals @ values / 2 + self._weights @ np.logaddexp(0, -self._signs * values)
-        return float(loss), duals, values
-
-    def _inverted(self) -> Floats:
-        if self._inverse is None:
-            self._inverse = inverse_from(self._root)
-        return self._inverse

@@ -11,8 +11,9 @@ from fmscreen._base.arrays import Floats
 from fmscreen._base.plain import Json
 from fmscreen._base.public import public
 from fmscreen.api.designing import SCREENING_ONLY, Commission, Studio, design
-from fmscreen.data.convert import TableLike
-from fmscreen.data.labels import as_weights
+from fmscreen.data.convert import TableLike, as_table
+from fmscreen.data.labels import as_weights, encode_labels
+from fmscreen.data.units import as_groups, units_of
 from fmscreen.designing.contract import Designer
 from fmscreen.estimators.classifier import ScreenedSVC
 from fmscreen.options import BUDGET, FOLDS, HOLDOUT, Limits, Settings
@@ -94,13 +95,14 @@ class DesignedSVC(ScreenedSVC):
 
 
 def _testable(X: TableLike, y: np.ndarray, options: Json) -> Json:
-    """The arguments of `design`, without rows of no weight or a class's only row, which no
-    hold-out could test."""
-    weights, codes = (
-        as_weights(options["sample_weight"], len(y)),
-        np.unique(y, return_inverse=True)[1],
-    )
-    kept = np.flatnonzero((weights > 0) & (np.bincount(codes, weights > 0)[codes] > 1))
+    """The arguments of `design`, without the rows that no hold-out could test: those of no weight,
+    and a class's only row or group."""
+    weights, codes = as_weights(options["sample_weight"], len(y)), encode_labels(y)[1]
+    groups = None if options["groups"] is None else as_groups(options["groups"], len(y))
+    units = units_of(as_table(X), codes, groups, options["copies"] == "once")
+    pairs = np.c_[codes, np.arange(len(y)) if units is None else units][weights > 0]
+    counts = np.bincount(np.unique(pairs, axis=0)[:, 0], minlength=codes.max() + 1)
+    kept = np.flatnonzero((weights > 0) & (counts[codes] > 1))
     by_row = {"X": X, "y": y, **{name: options[name] for name in ("sample_weight", "groups")}}
     if len(kept) == len(y) or len(np.unique(codes[kept])) < 2:
         return options | by_row

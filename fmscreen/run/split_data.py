@@ -152,7 +152,7 @@ def _held_out(rows: Rows, fraction: float, seed: int, classes: list[object]) -> 
     if counts.min() < 2:
         raise InputError(
             f"Class {classes[counts.argmin()]!r} has one row, and a hold-out needs two or more "
-            "of each class. Drop that class, or leave the hold-out off."
+            "of each class. Drop that class or, in a ranking, leave the hold-out off."
         )
     strata = rows.codes if rows.units is None else splitting.strata_of(rows.codes, rows.units)
     held = splitting.choose(strata, math.ceil(round(fraction * len(strata), 6)), seed, spare=1)

@@ -83,7 +83,9 @@ def left_out_guesses(
     factor, failed = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
     if failed:
         raise InputError("The map's kernel is not positive semi-definite, so it is no kernel.")
-    inverse, targets = inverse_from(factor), _targets(codes)
+    half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    inverse, targets = half + half.T, _targets(codes)
+    inverse.flat[:: len(inverse) + 1] /= 2
     duals, blocks = inverse @ targets, _by_size(units)
     guesses = np.tile(targets, (1 + len(folds), 1, 1))
     for own, fold in zip(guesses, [np.zeros(len(codes), bool), *folds], strict=True):
@@ -99,16 +101,6 @@ def left_out_guesses(
             system = inverse[rows[:, :, None], rows[:, None]] - part @ part.transpose(0, 2, 1)
             own[rows] = targets[rows] - np.linalg.solve(system, reduced[rows])
     return guesses
-
-
-def inverse_from(factor: Floats) -> Floats:
-    """A matrix's inverse, from its lower Cholesky factor."""
-    from scipy.linalg import lapack
-
-    half = lapack.dpotri(factor, lower=True)[0]
-    inverse = half + half.T
-    inverse.flat[:: len(inverse) + 1] /= 2
-    return inverse
 
 
 def _targets(codes: Indices) -> Floats:

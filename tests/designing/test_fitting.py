@@ -28,7 +28,7 @@ def sketch_of(**fields):
     return Sketch("test", circuit, None, **given | fields)
 
 
-def test_the_evidence_is_that_of_a_gaussian_process_classifier():
+def test_the_evidence_is_that_of_a_gaussian_process_classifier(level):
     y, kernel = X[:, 0] + RNG.normal(size=45) > 0.3, ConstantKernel(7) * RBF(1.5)
     expected = GaussianProcessClassifier(kernel, optimizer=None).fit(X, y)
     labels = Labels(y * 1, np.ones(45))
@@ -48,7 +48,9 @@ def test_leave_one_out_is_near_that_of_fitting_without_each_row():
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_gradient_of_every_free_number_matches_finite_differences(n_classes, monkeypatch):
+def test_the_gradient_of_every_free_number_matches_finite_differences(
+    level, n_classes, monkeypatch
+):
     monkeypatch.setattr("fmscreen.designing.evidence.CONVERGED", 1e-14)
     monkeypatch.setattr("fmscreen.designing.fitting.SINGLE_AMPLITUDE", 0)
     labels = Labels(np.arange(45) % n_classes, RNG.uniform(0.5, 1.5, 45))
