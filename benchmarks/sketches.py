@@ -12,7 +12,7 @@ from timing import best_seconds, make_data, report
 
 import fmscreen
 from fmscreen import Angle, Circuit, Freedom, Limits, Settings, Sketch
-from fmscreen.designing.fitting import Training
+from fmscreen.designing.fitting import Trainer
 from fmscreen.designing.material import Material
 from fmscreen.designing.workshop import Workshop
 from fmscreen.run.split_data import SplitData
@@ -127,7 +127,7 @@ def run(quick: bool) -> None:
     w = rng.uniform(-1, 1, 24)
     circuit = fmscreen.feature_map(embedding, weights=w).trainable(N_QUBITS).circuit
     sketch = Sketch("", circuit, None, weights=w, freedom=Freedom(weights=1.5))
-    training = Training(sketch, X, material.labels)
+    training = Trainer(sketch, X, material.labels)
 
     def step() -> None:  # about as far from the last as the steps of a training are
         training.loss(rng.normal(0, 0.03, training.size))

@@ -46,7 +46,7 @@ def design(
     *,
     depth: int | None = None,
     two_qubit_gates: int | None = None,
-    coupling: object = None,
+    coupling: Any = None,
     designer: str | Designer = "staged",
     budget: int = BUDGET,
     progress: Callable[[int, int], object] | None = None,
@@ -64,11 +64,10 @@ def design(
         held,
         "above 0, since only rows that the search never saw can judge its maps",
     )
-    limits = {"depth": depth, "two_qubit_gates": two_qubit_gates, "coupling": coupling}
+    limits = Limits(qubits=qubits, depth=depth, two_qubit_gates=two_qubit_gates, coupling=coupling)
     if options.get("test") is None:
         options["holdout"] = held
-    plan = Commission(maps, Limits(qubits=qubits, **limits), designer, budget, progress)  # type: ignore[arg-type]
-    return Studio(X, y, plan, options).ranking()
+    return Studio(X, y, Commission(maps, limits, designer, budget, progress), options).ranking()
 
 
 class Commission(NamedTuple):
@@ -85,7 +84,7 @@ class Studio(Screener):
     def __init__(
         self, X: TableLike, y: ArrayLike, plan: Commission, options: Mapping[str, Any]
     ) -> None:
-        for name in (name for name in SCREENING_ONLY if name in options):
+        if name := next((name for name in SCREENING_ONLY if name in options), None):
             raise InputError(f"`{name}` is an option of `screen`, and a design has no use for it.")
         whole = isinstance(plan.budget, int | np.integer) and plan.budget >= LEAST_BUDGET
         require(whole, "budget", plan.budget, f"a whole number, {LEAST_BUDGET} or more")
@@ -134,9 +133,8 @@ class Studio(Screener):
         result = replace(
             result, cost=cost, n_qubits=cost.qubits if cost else None, details={"C": best.C}
         )
-        return _with_gates(result), self._preprocessing(
-            [result]
-        ) if self.settings.preprocess else []
+        served = self._preprocessing([result]) if self.settings.preprocess else []
+        return _with_gates(result), served
 
     def _search(self) -> tuple[list[Design], DesignRun, list[str]]:
         settings, (maps, limits, _, budget, progress) = self.settings, self._plan
@@ -144,7 +142,7 @@ class Studio(Screener):
         balanced = scorer.balanced or not scorer.is_accuracy
         material = Material(self._data, settings.preparation, balanced, seed)
         starts, size = candidates_of(maps, self._host), settings.confirm or 1
-        for one in (one for one in starts if self._data.were_seen_by(one.feature_map)):
+        if one := next((one for one in starts if self._data.were_seen_by(one.feature_map)), None):
             raise InputError(
                 f"The map {one.name!r} was trained on these labels, so no hold-out could judge "
                 "what starts from it. Start from it as it was before."

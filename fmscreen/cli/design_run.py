@@ -3,7 +3,7 @@
 import click
 
 from fmscreen.api.designing import design
-from fmscreen.cli import formats, grids, inputs, keywords, writing
+from fmscreen.cli import inputs, keywords, writing
 from fmscreen.cli.exits import INTERRUPTED
 from fmscreen.cli.progress import DESIGNING, Bar
 from fmscreen.cli.terminal import working
@@ -13,11 +13,7 @@ from fmscreen.run.candidates import candidates_of
 def run(ctx: click.Context) -> int:
     """The exit code."""
     params = ctx.params
-    output = None if params["output"] == "-" else params["output"]
-    form = formats.choose_format(params["format"], output)
-    specs = inputs.bind_files(grids.expand(params["maps"]), params)
-    read = inputs.read_options(params)
-    keywords.check_files(params, output, specs)
+    output, form, specs, read = keywords.checked_flags(params)
     with working():
         options, host = keywords.of_flags(params)
         inputs.checked_setup(options, host)

@@ -4,9 +4,9 @@ import dataclasses
 from typing import Any
 
 from fmscreen._base.errors import InputError
-from fmscreen.cli import files, inputs
+from fmscreen.cli import files, formats, grids, inputs
 from fmscreen.cli.options import Params, make_host
-from fmscreen.data import Dataset
+from fmscreen.data import Dataset, ReadOptions
 from fmscreen.data.cells import number_text, to_number
 from fmscreen.host.host import Host
 from fmscreen.options import FINALISTS, Settings
@@ -14,7 +14,14 @@ from fmscreen.options import FINALISTS, Settings
 _OTHER_MEANING = ("top", "sample_weight", "device", "test")  # as a flag than as a setting
 
 
-def check_files(params: Params, output: str | None, specs: list[str]) -> None:
+def checked_flags(params: Params) -> tuple[str | None, str, list[str], ReadOptions]:
+    """The output's path and format, the maps' specs, and how to read the data."""
+    output = None if params["output"] == "-" else params["output"]
+    form = formats.choose_format(params["format"], output)
+    specs, read = (
+        inputs.bind_files(grids.expand(params["maps"]), params),
+        inputs.read_options(params),
+    )
     if params["test"] and params["holdout"]:
         raise InputError("--test gives the rows to test on, so --holdout is not needed. Drop one.")
     source = "/dev/stdin" if params["data"] == "-" else params["data"]
@@ -28,6 +35,7 @@ def check_files(params: Params, output: str | None, specs: list[str]) -> None:
             *map(inputs.path_in, [*specs, params.get("device")]),
         ],
     )
+    return output, form, specs, read
 
 
 def of_flags(params: Params) -> tuple[dict[str, Any], Host]:

@@ -6,7 +6,7 @@ import click
 
 from fmscreen._base.errors import InputError, TooLargeError
 from fmscreen.api import calls
-from fmscreen.cli import formats, grids, inputs, keywords, timing, writing
+from fmscreen.cli import formats, inputs, keywords, timing, writing
 from fmscreen.cli.exits import FAILED
 from fmscreen.cli.options import Params
 from fmscreen.cli.progress import CONFIRMING, Bar
@@ -20,11 +20,8 @@ from fmscreen.run.candidates import candidates_of
 def run(ctx: click.Context) -> int:
     """The exit code."""
     params = ctx.params
-    output = None if params["output"] == "-" else params["output"]
-    form = formats.choose_format(params["format"], output)
-    specs = inputs.bind_files(grids.expand(params["maps"]), params)
-    read = inputs.read_options(params)
-    _check(params, output, specs)
+    _check(params)
+    output, form, specs, read = keywords.checked_flags(params)
     with working():
         options, host = keywords.of_flags(params)
         setup = inputs.checked_setup(options, host)
@@ -50,7 +47,7 @@ def run(ctx: click.Context) -> int:
     return writing.finish(ctx, ranking, dataset, read, form, output)
 
 
-def _check(params: Params, output: str | None, specs: list[str]) -> None:
+def _check(params: Params) -> None:
     if (params["raw"] or params["prepare"] == "raw") and params["qubits"]:
         raise InputError("--raw passes every feature on, so --qubits would do nothing. Drop one.")
     if params["fast"] and params["threshold"] is None:
@@ -58,7 +55,6 @@ def _check(params: Params, output: str | None, specs: list[str]) -> None:
     for name in ("dry_run", "delta", "certify"):
         if params[name] and not (params["shots"] or params["device"]):
             raise InputError(f"--{name.replace('_', '-')} needs --shots or --device.")
-    keywords.check_files(params, output, specs)
 
 
 def _refuse_if_none_could_run(ranking: Ranking) -> None:

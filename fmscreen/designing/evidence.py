@@ -60,7 +60,7 @@ class Labels:
         return float(np.log(root.diagonal()).sum() + (len(noise) * np.log(misfit) - plain) / 2)
 
 
-class Evidence:
+class Likelihood:
     """The posterior for one kernel after another. Each starts from the mode of the one before."""
 
     def __init__(self, labels: Labels) -> None:

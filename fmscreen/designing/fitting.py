@@ -11,7 +11,7 @@ from fmscreen import kernels
 from fmscreen._base import threads
 from fmscreen._base.arrays import Complexes, Floats
 from fmscreen._base.errors import InputError
-from fmscreen.designing.evidence import Evidence, Labels
+from fmscreen.designing.evidence import Labels, Likelihood
 from fmscreen.designing.sketches import Sketch
 
 STEP_COST = 4  # of the budget, in which a glance costs one
@@ -24,7 +24,7 @@ SETTLED = 2e-4  # the relative gain of a step, below which training ends
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Fit:
     """Plain values, for a resume file or a worker's answer. No loss means that it failed."""
 
     loss: float | None
@@ -41,16 +41,16 @@ def most_spent(sketch: Sketch) -> int:
     return max(1, STEP_COST * (sketch.steps + probed * PROBES // 2))
 
 
-def fit(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
+def fit(sketch: Sketch, X: Floats, labels: Labels) -> Fit:
     """On prepared rows. The sketch's own penalty is not in the loss."""
     with np.errstate(all="ignore"):
         found = _trained(sketch, X, labels) if sketch.steps else _glanced(sketch, X, labels)
-    return found if math.isfinite(found.loss or 0) else Fitted(None, found.spent)
+    return found if math.isfinite(found.loss or 0) else Fit(None, found.spent)
 
 
-def _glanced(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
+def _glanced(sketch: Sketch, X: Floats, labels: Labels) -> Fit:
     states = _states(sketch, with_weights(sketch.channels(X), sketch.weights))
-    return Fitted(labels.glance(kernels.active().rough_fidelities(states.view(float)).T))
+    return Fit(labels.glance(kernels.active().rough_fidelities(states.view(float)).T))
 
 
 def _states(sketch: Sketch, inputs: Floats) -> Complexes:
@@ -66,14 +66,14 @@ def with_weights(channels: Floats, weights: Sequence[float] | Floats) -> Floats:
     return np.hstack([channels, np.tile(weights, (len(channels), 1))])
 
 
-class Training:
+class Trainer:
     """A sketch's loss as a function of its free numbers, each in units of its prior's deviation.
 
     They come in the order of `Freedom`.
     """
 
     def __init__(self, sketch: Sketch, X: Floats, labels: Labels) -> None:
-        self._sketch, self.evidence = sketch, Evidence(labels)
+        self._sketch, self.evidence = sketch, Likelihood(labels)
         self._start = np.eye(X.shape[1]) if sketch.mix is None else np.array(sketch.mix, float)
         self._used = used = np.flatnonzero(self._start.any(axis=1))
         self._X = (X if sketch.centre is None else X - sketch.centre)[:, used]
@@ -155,10 +155,10 @@ class _Enough(Exception):
     """Ends the optimiser, whose own limit on evaluations is a soft one."""
 
 
-def _trained(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
+def _trained(sketch: Sketch, X: Floats, labels: Labels) -> Fit:
     from scipy.optimize import minimize
 
-    training, tried = Training(sketch, X, labels), list[tuple[float, Floats]]()
+    training, tried = Trainer(sketch, X, labels), list[tuple[float, Floats]]()
 
     def objective(point: Floats) -> tuple[float, Floats]:
         point = point.copy()
@@ -178,7 +178,7 @@ def _trained(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
     spent = most_spent(sketch) - STEP_COST * (sketch.steps - len(tried))
     loss, point = min(tried, key=lambda one: one[0])
     if not math.isfinite(loss):
-        return Fitted(None, spent)
+        return Fit(None, spent)
     if point is not tried[-1][1]:
         training.loss(point)
     probed = most_spent(sketch) > STEP_COST * sketch.steps
@@ -188,4 +188,4 @@ def _trained(sketch: Sketch, X: Floats, labels: Labels) -> Fitted:
     prior = float(point @ point) / 2
     overfit = CAUTION * (prior + occam + effective) / 2
     loss = (loss - prior + training.evidence.left_out()) / 2 + overfit
-    return Fitted(loss, spent, overfit, training.amplitude, training.mix, training.weights)
+    return Fit(loss, spent, overfit, training.amplitude, training.mix, training.weights)

@@ -12,7 +12,7 @@ from fmscreen._base.errors import FmscreenError, InputError
 from fmscreen._base.faults import describe
 from fmscreen.circuits.maps import CircuitMap, Trainable
 from fmscreen.data.table import spread_rows
-from fmscreen.designing.fitting import with_weights
+from fmscreen.designing.fitting import most_spent, with_weights
 from fmscreen.designing.material import Material
 from fmscreen.designing.sketches import Freedom, Scored, Sketch
 from fmscreen.designing.workshop import Workshop
@@ -20,7 +20,7 @@ from fmscreen.maps.base import FeatureMap
 from fmscreen.run.candidates import Candidate
 
 TRAINED = 3  # of the catalogue, after a glance at each
-PICKED = 2.0  # nats, for being the best of those
+PICKED = 4.0  # nats, for being the best of those
 RESCALED = 1.0  # and for a bandwidth of its own
 STEPS, WEIGHT_STEPS = 8, 30
 WEIGHT_SPREAD = 1.5  # radians
@@ -48,20 +48,28 @@ def train_starts(
     if not own:
         glances = _best_first(workshop.score(sketches[: workshop.left // 8]))
         sketches = [replace(g.sketch, penalty=g.sketch.penalty + PICKED) for g in glances[:TRAINED]]
-    # Each is also scored as it is, since a small change to its scale may be a step down.
-    fixed = [replace(one, steps=STEPS // 2) for one in sketches]
-    freed = [
-        replace(
-            one,
-            name=f"{one.name}, trained",
-            freedom=Freedom(bandwidth=1.0, weights=WEIGHT_SPREAD * bool(len(one.weights))),
-            penalty=one.penalty + RESCALED,
-            steps=WEIGHT_STEPS if len(one.weights) else STEPS,
-        )
-        for one in sketches
-    ]
-    freed = [each for one in freed for each in from_draws(one, DRAWS * bool(len(one.weights)), rng)]
-    return _best_first(workshop.score(fixed + freed)), notes
+    # Each is first scored as it is, since a small change to its scale may be a step down.
+    fixed = _best_first(workshop.score([replace(one, steps=STEPS // 2) for one in sketches]))
+    if own and (missed := len(sketches) - len(fixed)):
+        notes.append(f"{missed} of the maps to start from failed, or did not fit in the budget.")
+    freed, room = list[Sketch](), workshop.budget // 2 - workshop.spent
+    for place, scored in enumerate(fixed):
+        weighted = len(scored.sketch.weights) > 0
+        if weighted or place < TRAINED:
+            freed += from_draws(_freed(scored.sketch, weighted), DRAWS * weighted, rng)
+    costs = itertools.accumulate(map(most_spent, freed))
+    freed = [one for one, total in zip(freed, costs, strict=True) if total <= room]
+    return _best_first([*fixed, *workshop.score(freed)]), notes
+
+
+def _freed(sketch: Sketch, weighted: bool) -> Sketch:
+    return replace(
+        sketch,
+        name=f"{sketch.name}, trained",
+        freedom=Freedom(bandwidth=1.0, weights=WEIGHT_SPREAD * weighted),
+        penalty=sketch.penalty + RESCALED,
+        steps=WEIGHT_STEPS if weighted else STEPS,
+    )
 
 
 def from_draws(sketch: Sketch, count: int, rng: np.random.Generator) -> list[Sketch]:
@@ -114,5 +122,5 @@ def trainable_of(fmap: FeatureMap, X: Floats, checked: bool) -> Trainable:
     return found
 
 
-def _best_first(scored: list[Scored | None]) -> list[Scored]:
+def _best_first(scored: Sequence[Scored | None]) -> list[Scored]:
     return sorted(filter(None, scored), key=lambda one: one.loss)

@@ -12,7 +12,7 @@ from fmscreen._base.plain import from_plain, to_plain
 from fmscreen._base.resume_file import ResumeFile, digest
 from fmscreen.circuits.saved import SavedCircuit
 from fmscreen.designing.evidence import Labels
-from fmscreen.designing.fitting import Fitted, fit, most_spent
+from fmscreen.designing.fitting import Fit, fit, most_spent
 from fmscreen.designing.material import Material
 from fmscreen.designing.sketches import Scored, Sketch
 from fmscreen.options import Limits
@@ -51,7 +51,7 @@ class Workshop:
             if most_spent(sketch) <= left and self.limits.allow(sketch.circuit):
                 orders[place] = sketch, self.material.rows(sketch.prepare, sketch.n_features)
                 left -= most_spent(sketch)
-        found: dict[int, Fitted] = {}
+        found: dict[int, Fit] = {}
         try:
             self._fit(orders, found)
         finally:
@@ -62,7 +62,7 @@ class Workshop:
             self.progress(self.spent, self.budget)
         return [scored.get(place) for place in range(len(sketches))]
 
-    def _scored(self, sketch: Sketch, fitted: Fitted) -> Scored | None:
+    def _scored(self, sketch: Sketch, fitted: Fit) -> Scored | None:
         if fitted.loss is None:
             return None
         self.count += 1
@@ -80,14 +80,14 @@ class Workshop:
         self.trained.append(Scored(sketch, loss, sketch.circuit.cost))
         return self.trained[-1]
 
-    def _fit(self, orders: dict[int, Order], found: dict[int, Fitted]) -> None:
+    def _fit(self, orders: dict[int, Order], found: dict[int, Fit]) -> None:
         file, labels = self.file, self.material.labels
         keys = {place: _key(*order, labels) for place, order in orders.items()} if file else {}
         for place, key in keys.items():
             if file and key in file.stored:
-                found[place] = from_plain(Fitted, file.stored[key]["fitted"])
+                found[place] = from_plain(Fit, file.stored[key]["fitted"])
 
-        def keep(place: int, fitted: Fitted) -> None:
+        def keep(place: int, fitted: Fit) -> None:
             if file:
                 file.add(keys[place], {"fitted": to_plain(fitted)})
             found[place] = fitted
@@ -119,6 +119,6 @@ def _calls(orders: dict[int, Order], due: list[int]) -> Iterator[dict[int, Order
         due = due[size:]
 
 
-def _fit_all(labels: Parcel, orders: dict[int, Order]) -> dict[int, Fitted]:
+def _fit_all(labels: Parcel, orders: dict[int, Order]) -> dict[int, Fit]:
     with blas.one_thread():
         return {place: fit(*order, labels.open()) for place, order in orders.items()}

@@ -141,7 +141,7 @@ def test_an_export_has_the_width_of_its_circuit_past_the_rank_of_the_data():
 
 def test_the_advised_export_takes_a_saved_result(monkeypatch):
     shown = []
-    monkeypatch.setattr("fmscreen.cli.ranking_run.show", shown.append)
+    monkeypatch.setattr("fmscreen.cli.writing.show", shown.append)
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
     run("rank data.csv -m angle --holdout 0.2 --confirm 1 -o r.json")
     command = shown[0].splitlines()[-1].strip().removeprefix("fmscreen ")

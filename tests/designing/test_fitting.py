@@ -6,8 +6,8 @@ from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 from fmscreen import Angle, Circuit, Freedom, Limits, Scored, Sketch
-from fmscreen.designing.evidence import Evidence, Labels
-from fmscreen.designing.fitting import Training, fit
+from fmscreen.designing.evidence import Labels, Likelihood
+from fmscreen.designing.fitting import Trainer, fit
 from fmscreen.designing.search import front_of
 from fmscreen.maps.cost import Cost
 from fmscreen_plugins.designers import shapes
@@ -32,13 +32,13 @@ def test_the_evidence_is_that_of_a_gaussian_process_classifier(level):
     y, kernel = X[:, 0] + RNG.normal(size=45) > 0.3, ConstantKernel(7) * RBF(1.5)
     expected = GaussianProcessClassifier(kernel, optimizer=None).fit(X, y)
     labels = Labels(y * 1, np.ones(45))
-    found = Evidence(labels).fit(kernel(X)) + labels.guessing
+    found = Likelihood(labels).fit(kernel(X)) + labels.guessing
     assert found == pytest.approx(-expected.log_marginal_likelihood_value_, abs=0.01)
 
 
 def test_leave_one_out_is_near_that_of_fitting_without_each_row():
     y, kernel = X[:, 0] + RNG.normal(size=45) > 0.3, ConstantKernel(4) * RBF(2)
-    evidence = Evidence(labels := Labels(y * 1, np.ones(45)))
+    evidence = Likelihood(labels := Labels(y * 1, np.ones(45)))
     evidence.fit(kernel(X))
     model, expected = GaussianProcessClassifier(kernel, optimizer=None), 0
     for others in ~np.eye(45, dtype=bool):
@@ -54,7 +54,7 @@ def test_the_gradient_of_every_free_number_matches_finite_differences(
     monkeypatch.setattr("fmscreen.designing.evidence.CONVERGED", 1e-14)
     monkeypatch.setattr("fmscreen.designing.fitting.SINGLE_AMPLITUDE", 0)
     labels = Labels(np.arange(45) % n_classes, RNG.uniform(0.5, 1.5, 45))
-    training = Training(sketch_of(freedom=Freedom(1.2, 0.6, 0.7, 0.9)), X, labels)
+    training = Trainer(sketch_of(freedom=Freedom(1.2, 0.6, 0.7, 0.9)), X, labels)
     point = RNG.normal(0, 0.3, training.size)
     shifts = np.eye(training.size) * 1e-4
     expected = [(training.loss(point + h) - training.loss(point - h)) / 2e-4 for h in shifts]

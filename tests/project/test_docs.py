@@ -18,7 +18,7 @@ from tests.support.commands import invoke
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These pages' libraries take seconds to load in a process of their own.
 ALREADY_IMPORTED = {"api", "automl", "decision", "devices", "predicting", "providers", "results"}
-ALREADY_IMPORTED |= {"certified", "measures", "report", "storage"}
+ALREADY_IMPORTED |= {"certified", "measures", "report", "storage", "design", "designers"}
 
 
 def blocks(page, language):

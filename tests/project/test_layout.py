@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 PUBLIC_MODULES = ["fmscreen", "fmscreen.circuits", "fmscreen.shots"]
 REFERENCE = ["api", "hooks", "circuits", "searches", "sources", "devices", "measures", "decision"]
-REFERENCE += ["terms", "predicting"]
+REFERENCE += ["terms", "predicting", "designers"]
 MANUAL = "\n".join((ROOT / "docs" / f"{page}.md").read_text() for page in REFERENCE)
 DOCUMENTED = {
     word for code in re.findall(r"`([^`\n]+)`", MANUAL) for word in re.findall(r"\w+", code)

@@ -135,3 +135,12 @@ def test_sums_of_axes_and_a_pauli_classifier_open_whole():
     expected = json.loads((folder / "expected.json").read_text())
     for name in "pauli.json", "pauli.pkl":
         np.testing.assert_allclose(fmscreen.load(folder / name).predict_proba(TABLE[:5]), expected)
+
+
+def test_a_design_and_its_classifier_open_whole():
+    folder = FIRST_RELEASE.parent / "versioned-5"
+    saved = json.loads((folder / "design.json").read_text())
+    assert holds(saved, fmscreen.load(saved).to_dict()) and fmscreen.verify(saved, X, Y).ok
+    expected = json.loads((folder / "expected.json").read_text())
+    for name in "designed.json", "designed.pkl":
+        np.testing.assert_allclose(fmscreen.load(folder / name).predict_proba(TABLE[:5]), expected)

@@ -56,8 +56,8 @@ class CirqExporter(fmscreen.Exporter):
         symbols = [sympy.Symbol(name) for name in scalar_names(n_features)]
         native = _build(circuit.n_qubits, [], plain_gates(circuit, symbols, _SPELLED))
         used = cirq.parameter_names(native)
-        for unused in (symbol for symbol in symbols if symbol.name not in used):
-            native.append(cirq.rz(sign * unused)(cirq.LineQubit(0)) for sign in (1, -1))
+        if unused := [symbol for symbol in symbols if symbol.name not in used]:
+            native.append(cirq.rz(sign * sum(unused))(cirq.LineQubit(0)) for sign in (1, -1))
         return native
 
     def bound(
@@ -85,8 +85,8 @@ class CirqExporter(fmscreen.Exporter):
         lines = [*map(_line, gates)]
         text = "".join(lines)
         lines[:0] = [f"cirq.I(q[{q}])" for q in range(circuit.n_qubits) if f"q[{q}]" not in text]
-        for unused in (one for one in x if repr(one) not in text):  # as in `convert`
-            lines += [f"cirq.rz({unused})(q[0])", f"cirq.rz(-{unused})(q[0])"]
+        if unused := " + ".join(repr(one) for one in x if repr(one) not in text):  # as in `convert`
+            lines += [f"cirq.rz({unused})(q[0])", f"cirq.rz(-({unused}))(q[0])"]
         return (
             "import cirq\nimport numpy as np\nimport sympy\n"
             f"x = sympy.symbols({scalar_names(n_features)})\n"

@@ -1,7 +1,7 @@
 """The baseline: circuits from the same genes as evolution's, drawn without regard to any score."""
 
 from fmscreen import Brief, Designer, Scored, Sketches
-from fmscreen_plugins.designers.genes import Pool, trainings
+from fmscreen_plugins.designers.genes import GenePool, trainings
 from fmscreen_plugins.designers.smooth import best_first
 
 BATCH, TRAINED = 64, 3
@@ -10,7 +10,7 @@ RESERVE = 750  # of the budget, for training the best
 
 class RandomSearch(Designer):
     def propose(self, brief: Brief) -> Sketches:
-        pool, best = Pool.of(brief), list[Scored]()
+        pool, best = GenePool.suited_to(brief), list[Scored]()
         reserve = min(RESERVE, brief.left() // 2)
         while (count := min(BATCH, brief.left() - reserve)) > 0:
             drawn = [pool.sketch("random", pool.draw()) for _ in range(count)]

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 
 from fmscreen import Scored
-from fmscreen_plugins.designers.genes import QUARTER, Gene, Genome, Pool, trainings
+from fmscreen_plugins.designers.genes import QUARTER, Gene, GenePool, Genome, trainings
 from fmscreen_plugins.designers.shapes import edges_of
 from fmscreen_plugins.designers.smooth import Stage, best_first
 
@@ -16,7 +16,7 @@ RESERVE = 600  # of the budget, for training the best
 MOST_PAIRS = 300
 
 
-def seeds(pool: Pool, subsets: list[tuple[int, ...]]) -> Iterator[tuple[Genome, float]]:
+def seeds(pool: GenePool, subsets: list[tuple[int, ...]]) -> Iterator[tuple[Genome, float]]:
     """With the nats that choosing each one's columns takes."""
     qubits, columns = pool.brief.limits.qubits, (*pool.columns,)
     whole = [(columns, 0.0)] * (len(columns) <= qubits)
@@ -46,12 +46,12 @@ def _product(columns: tuple[int, ...], factor: float) -> Genome:
     return (*tilts, *(Gene("X", (q,), (c,), factor) for q, c in enumerate(columns)))
 
 
-def _line(pool: Pool, n_qubits: int) -> list[Gene]:
+def _line(pool: GenePool, n_qubits: int) -> list[Gene]:
     edges, coupled = edges_of(pool.brief.limits, n_qubits), pool.brief.limits.coupling is not None
     return [Gene("cz", edge) for edge in edges if coupled or edge[1] - edge[0] == 1]
 
 
-def _layered(pool: Pool, columns: tuple[int, ...], factor: float) -> Genome:
+def _layered(pool: GenePool, columns: tuple[int, ...], factor: float) -> Genome:
     layer = _product(columns, factor)
     return (*layer, *_line(pool, len(columns)), *layer)
 
@@ -66,7 +66,7 @@ def _zz(columns: tuple[int, ...]) -> Genome:
     return (*turns, *phases, *(Gene("Z", (q,), (), math.pi) for q in places), *turns, *phases)
 
 
-def _covariant(pool: Pool, axes: str, factor: float, backwards: bool = False) -> Genome:
+def _covariant(pool: GenePool, axes: str, factor: float, backwards: bool = False) -> Genome:
     """A graph state, and then a rotation of each qubit by its own few features."""
     n_qubits = len(pool.columns) // len(axes)
     genes = [*(Gene("Y", (q,), (), QUARTER) for q in range(n_qubits)), *_line(pool, n_qubits)]
@@ -76,7 +76,7 @@ def _covariant(pool: Pool, axes: str, factor: float, backwards: bool = False) ->
     return (*genes,)
 
 
-def evolve(pool: Pool, subsets: list[tuple[int, ...]], rival: float) -> Stage[list[Scored]]:
+def evolve(pool: GenePool, subsets: list[tuple[int, ...]], rival: float) -> Stage[list[Scored]]:
     """`rival` is the best glance at a map of another kind. Far from it, nothing is evolved."""
     known: dict[Genome, Scored | None] = {}
 
@@ -89,7 +89,7 @@ def evolve(pool: Pool, subsets: list[tuple[int, ...]], rival: float) -> Stage[li
 
     drawn = {pool.draw(): 4 * CHANGE for _ in range(CHILDREN)}
     first = parents = yield from glance(
-        drawn | {g: CHANGE + cost for g, cost in seeds(pool, subsets)}
+        drawn | {g: 2 * CHANGE + cost for g, cost in seeds(pool, subsets)}
     )
     idle = 0
     while parents and idle < PATIENCE * (1 + pool.angles) and pool.brief.left() > RESERVE:

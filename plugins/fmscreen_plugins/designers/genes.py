@@ -34,7 +34,7 @@ type Genome = tuple[Gene, ...]
 
 
 @dataclass(frozen=True)
-class Pool:
+class GenePool:
     """What genes are made of. Angles stay as they are, and other features are standardised."""
 
     brief: Brief
@@ -43,7 +43,7 @@ class Pool:
     angles: bool
 
     @classmethod
-    def of(cls, brief: Brief) -> Pool:
+    def suited_to(cls, brief: Brief) -> GenePool:
         for prepare in (way for way in brief.preparations if way in ("raw", None)):
             X = brief.rows(prepare)
             turning = (np.abs(X).max(axis=0) < 8) & (np.ptp(X, axis=0) > 1.5) & (X % 1).any(axis=0)

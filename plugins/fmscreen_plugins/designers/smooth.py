@@ -21,8 +21,9 @@ ONE_SCALE = Freedom(bandwidth=1.2)
 SCALES = Freedom(bandwidth=1.2, scales=0.6)
 MIXES = Freedom(1.2, 0.5, mix=0.7), Freedom(1.2, 0.5, mix=1.6)
 MOST_MIXED = 1500  # numbers in a mix that is trained
-# In nats. The loss favours few dimensions more than accuracy on new rows does.
-REDUCED, RESHAPED = 12.0, 1.0
+# The nats that each departure from the usual map must gain. The loss favours few dimensions more
+# than accuracy on new rows does.
+REPREPARED, MIXED, RESHAPED, REDUCED = 2.0, 1.5, 3.0, 12.0
 TILT, SECOND_WIDTH = 0.9, (-0.65, 0.5)
 
 
@@ -69,7 +70,7 @@ def freed(start: Sketch, suffix: str, freedom: Freedom, **changes: Any) -> Sketc
 
 def on_every_feature(brief: Brief) -> Stage[list[Scored]]:
     ways = [way for way in brief.preparations if way != "raw"] or ["raw"]
-    usual = [gaussian(brief, way) for way in ways]
+    usual = [replace(gaussian(brief, way), penalty=REPREPARED * (way != ways[0])) for way in ways]
     # Training would slide from these to a flat kernel, where two classes lie close along a curve.
     plain = "pca" if "pca" in ways else ways[0]
     sharp = [replace(gaussian(brief, plain, None, w), amplitude=a, steps=1) for w, a in SHARP]
@@ -101,7 +102,9 @@ def refined(brief: Brief, plain: list[Scored]) -> Stage[list[Scored]]:
     assert start.mix is not None
     used, limits = np.flatnonzero(start.mix.any(axis=1)), brief.limits
     few = len(used) * start.mix.shape[1] <= MOST_MIXED and len(used) > 1
-    batch = [freed(start, "mixed", freedom) for freedom in MIXES if few]
+    batch = [
+        freed(start, "mixed", freedom, penalty=start.penalty + MIXED) for freedom in MIXES if few
+    ]
     own = _apart(start.mix)
     if limits.qubits > 1 and (circuit := shapes.strings(len(used), limits, second_width=True)):
         shape = {"circuit": circuit, "mix": own, "weights": SECOND_WIDTH}

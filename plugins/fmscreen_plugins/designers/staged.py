@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fmscreen import Brief, Designer, Sketches
 from fmscreen_plugins.designers import evolution, smooth, subsets
-from fmscreen_plugins.designers.genes import Pool
+from fmscreen_plugins.designers.genes import GenePool
 
 
 class Staged(Designer):
@@ -19,4 +19,4 @@ class Staged(Designer):
         yield [smooth.freed(one, "scaled", smooth.SCALES) for one in starts]
         glances = yield [replace(one.sketch, steps=0) for one in found]
         rival = min((one.loss for one in glances if one), default=0.0)
-        yield from evolution.evolve(Pool.of(brief), telling, rival)
+        yield from evolution.evolve(GenePool.suited_to(brief), telling, rival)

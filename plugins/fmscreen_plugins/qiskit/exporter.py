@@ -77,8 +77,9 @@ class QiskitExporter(fmscreen.Exporter):
             return _row_script(lines, circuit.n_qubits, n_features)
         lines = [*map(_line, plain_gates(circuit, x, _PRINTED))]
         text = "".join(lines)
-        for unused in (one for one in x if repr(one) not in text):  # as in `_symbolic`
-            lines += [f"qc.rz({unused}, 0)", f"qc.rz(-{unused}, 0)"]
+        if unused := [place for place, one in enumerate(x) if repr(one) not in text]:
+            lines.append(f"idle = sum(x[place] for place in {unused})  # keeps each column's place")
+            lines += ["qc.rz(idle, 0)", "qc.rz(-idle, 0)"]
         made = f'feature_map = circuit(ParameterVector("x", {n_features}))\n'
         return f"{_IMPORTS}{_function(lines, circuit.n_qubits)}\n\n{made}"
 
@@ -97,9 +98,10 @@ def _symbolic(
     except (AttributeError, TypeError, RuntimeError) as error:
         raise fmscreen.InputError(f"Qiskit's parameters cannot hold an angle: {error}") from None
     native = _append(QuantumCircuit(circuit.n_qubits, name="feature_map"), gates)
-    for unused in set(inputs) - set(native.parameters):  # Qiskit would shift the later columns
-        native.rz(unused, 0)
-        native.rz(-unused, 0)
+    used = {*native.parameters}
+    if unused := [one for one in inputs if one not in used]:  # Qiskit would shift the later columns
+        native.rz(sum(unused), 0)
+        native.rz(-sum(unused), 0)
     return native
 
 
