@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fmscreen.circuits.gates import Gate, Phase, Rotation, qubits_under
 
 WIRE, CROSSING, LINK, CONTROL = "─", "┼", "│", "●"
+LONGEST = 64  # characters of a gate in a diagram
 
 
 class Diagram(str):
@@ -50,7 +51,8 @@ def _columns(n_qubits: int, gates: Sequence[Gate]) -> list[dict[int, str]]:
         marks = columns[place]
         marks.update({row: LINK if row % 2 else CROSSING for row in range(2 * low, 2 * high)})
         marks.update({2 * qubit: CONTROL for qubit in qubits})
-        marks.update({2 * q: mark for q, mark in zip(gate.qubits, _marks(gate), strict=True)})
+        for qubit, mark in zip(gate.qubits, _marks(gate), strict=True):
+            marks[2 * qubit] = mark if len(mark) <= LONGEST else f"{mark[: LONGEST - 4]}...)"
     return columns
 
 

@@ -107,9 +107,9 @@ def front_of(scored: list[Scored], size: int) -> list[Scored]:
     for one in sorted(scored, key=lambda one: (one.cost.order, one.loss)):
         if not front or one.loss < front[-1].loss - WORTH:
             front.append(one)
-    front = [one for one in front[:-1] if one.loss < 0] + front[-1:]
+    front = [one for one in front[:-1] if one.loss < one.sketch.penalty] + front[-1:]  # or useless
     while len(front) > size:
-        gains = -np.diff([0, *(one.loss for one in front[:-1])])
+        gains = -np.diff([front[0].sketch.penalty, *(one.loss for one in front[:-1])])
         del front[int(gains.argmin())]
     return front[::-1]
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -83,11 +84,14 @@ def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: boo
 
 
 def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
-    """Accuracy against two-qubit gates, for the maps that have a cost."""
+    """Accuracy against two-qubit gates, for the maps that have a cost. Designs with none: qubits."""
     entries, pick = Entries(), ranking.recommended
+    unentangled = not any(result.cost and result.cost.two_qubit_gates for result in ranking)
+    by_qubits = unentangled and ranking.design is not None
+    size_of = attrgetter("qubits" if by_qubits else "two_qubit_gates")
 
     def mark(label: str, points: Sequence[tuple[Result, float | None]], **style: Any) -> None:
-        placed = [(r.cost.two_qubit_gates, y) for r, y in points if r.cost and y is not None]
+        placed = [(size_of(r.cost), y) for r, y in points if r.cost and y is not None]
         if placed:
             entries.append((ax.plot(*zip(*placed, strict=True), ls="", **style)[0], label))
 
@@ -96,14 +100,14 @@ def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
     trained = [(r, r.confirmation.objective) for r in ranking if r.confirmation]
     mark(_qsvm_label(ranking), trained, color=PURPLE, marker="D", mfc="none", zorder=3)
     if pick and pick.cost and (found := ranking.accuracy):
-        ax.vlines(pick.cost.two_qubit_gates, found.low, found.high, color=GREEN, lw=1.6)
+        ax.vlines(size_of(pick.cost), found.low, found.high, color=GREEN, lw=1.6)
         mark("recommended, 95%", [(pick, found.estimate)], color=GREEN, marker="o", zorder=4)
     if rival := ranking.advantage:
         figure = rival.rivals[rival.baseline]
         line = ax.axhline(figure, color=INK, lw=1.1, ls=DASHES[1], zorder=1.8)
         entries.append((line, f"best classical {text.score(figure)}"))
         ax.autoscale()
-    ax.set(xlabel="two-qubit gates", ylim=_within_scores(ax.get_ylim()))
+    ax.set(xlabel="qubits" if by_qubits else "two-qubit gates", ylim=_within_scores(ax.get_ylim()))
     ax.set_ylabel(ranking.accuracy.measure if ranking.accuracy else "accuracy")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=STEPS))
     _tidy(ax)

@@ -93,7 +93,7 @@ def _designed(ranking: Ranking, run: DesignRun) -> Iterator[Conclusion]:
         )
     yield Conclusion(
         f"The search scored {counted(run.sketches, 'circuit')} on the training rows, so its maps "
-        "have seen those labels. R_min is of those rows, and has no chance level. Every other "
+        "have seen those labels. R_min and any pair's own score are of those rows. Every other "
         "figure is of the held-out rows, and the pick was made without them."
     )
 

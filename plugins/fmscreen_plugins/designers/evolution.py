@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fmscreen import Scored
 from fmscreen_plugins.designers.genes import QUARTER, Gene, GenePool, Genome, trainings
 from fmscreen_plugins.designers.shapes import edges_of
-from fmscreen_plugins.designers.smooth import Stage, best_first
+from fmscreen_plugins.designers.smooth import Stage, best_first, narrowing
 
 CHANGE = 2.0  # nats that a change must gain
 PARENTS, CHILDREN = 4, 64
@@ -87,10 +87,9 @@ def evolve(pool: GenePool, subsets: list[tuple[int, ...]], rival: float) -> Stag
         scored = ((genome, one) for genome, one in known.items() if one)
         return sorted(scored, key=lambda pair: pair[1].loss)[:PARENTS]
 
-    drawn = {pool.draw(): 4 * CHANGE for _ in range(CHILDREN)}
-    first = parents = yield from glance(
-        drawn | {g: 2 * CHANGE + cost for g, cost in seeds(pool, subsets)}
-    )
+    starts = {pool.draw(): 2 * CHANGE for _ in range(CHILDREN)} | dict(seeds(pool, subsets))
+    entry = 2 * CHANGE + narrowing(pool.brief)
+    first = parents = yield from glance({genome: entry + cost for genome, cost in starts.items()})
     idle = 0
     while parents and idle < PATIENCE * (1 + pool.angles) and pool.brief.left() > RESERVE:
         children, least = {}, parents[0][1].loss

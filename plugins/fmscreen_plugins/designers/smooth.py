@@ -21,14 +21,19 @@ ONE_SCALE = Freedom(bandwidth=1.2)
 SCALES = Freedom(bandwidth=1.2, scales=0.6)
 MIXES = Freedom(1.2, 0.5, mix=0.7), Freedom(1.2, 0.5, mix=1.6)
 MOST_MIXED = 1500  # numbers in a mix that is trained
-# The nats that each departure from the usual map must gain. The loss favours few dimensions more
-# than accuracy on new rows does.
-REPREPARED, MIXED, RESHAPED, REDUCED = 2.0, 1.5, 3.0, 12.0
+REPREPARED, MIXED, RESHAPED = 2.0, 1.5, 3.0  # nats that each departure from the usual must gain
+REDUCED = 0.1  # the same, for each row: the loss favours few dimensions more than accuracy does
 TILT, SECOND_WIDTH = 0.9, (-0.65, 0.5)
 
 
 def best_first(scored: Iterable[Scored | None]) -> list[Scored]:
     return sorted(filter(None, scored), key=lambda one: one.loss)
+
+
+def narrowing(brief: Brief) -> float:
+    """The nats that a map on a few features must gain. With many classes, most pairs are easy, and
+    the loss rewards simplicity on those more than accuracy does."""
+    return REDUCED * len(brief.codes) * (1 - 2 / (int(brief.codes.max()) + 1))
 
 
 def gaussian(
@@ -134,7 +139,7 @@ def cheaper(brief: Brief, best: Scored) -> list[Sketch]:
                 weights=(),
                 freedom=ONE_SCALE,
                 steps=6,
-                penalty=one.penalty + (REDUCED if count < rank else RESHAPED),
+                penalty=one.penalty + RESHAPED + REDUCED * len(X) * (count < rank),
             )
             sketches.append(sketch)
     return sketches

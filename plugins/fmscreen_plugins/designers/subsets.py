@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fmscreen import Brief, Floats, Scored
-from fmscreen_plugins.designers.smooth import Stage, best_first, gaussian, refined
+from fmscreen_plugins.designers.smooth import Stage, best_first, gaussian, narrowing, refined
 
 # The size of a subset, and the waves along each of its columns.
 TRIED = ((1, 8), (2, 2), (2, 7), (3, 1), (3, 4), (4, 1), (4, 2), (5, 1))
@@ -70,7 +70,7 @@ def on_few_features(
         return sorted((one.loss, place) for place, one in enumerate((yield sketches)) if one)[:1]
 
     def price(columns: tuple[int, ...]) -> float:
-        return math.log(len(usable) * math.comb(len(usable), len(columns)))
+        return math.log(len(usable) * math.comb(len(usable), len(columns))) + narrowing(brief)
 
     tries = [(columns, width) for columns in subsets for width in WIDTHS]
     least, chosen = math.inf, None
