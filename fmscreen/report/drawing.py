@@ -84,7 +84,7 @@ def draw_ranking(ax: Axes, ranking: Ranking, shown: Sequence[Result], named: boo
 
 
 def draw_costs(ax: Axes, ranking: Ranking) -> Entries:
-    """Accuracy against two-qubit gates, for the maps that have a cost. Designs with none: qubits."""
+    """Accuracy against two-qubit gates or, for a design that has none, against qubits."""
     entries, pick = Entries(), ranking.recommended
     unentangled = not any(result.cost and result.cost.two_qubit_gates for result in ranking)
     by_qubits = unentangled and ranking.design is not None
