@@ -36,9 +36,13 @@ class Fit:
 
 
 def most_spent(sketch: Sketch) -> int:
+    return max(1, STEP_COST * (sketch.steps + _is_probed(sketch) * PROBES // 2))
+
+
+def _is_probed(sketch: Sketch) -> bool:
+    """Whether it trains numbers that its loss must be charged for."""
     _, scales, mix, weights, _ = sketch.freedom
-    probed = sketch.steps > 1 and bool(scales or mix or weights)
-    return max(1, STEP_COST * (sketch.steps + probed * PROBES // 2))
+    return sketch.steps > 1 and bool(scales or mix or weights)
 
 
 def fit(sketch: Sketch, X: Floats, labels: Labels) -> Fit:
@@ -181,8 +185,7 @@ def _trained(sketch: Sketch, X: Floats, labels: Labels) -> Fit:
         return Fit(None, spent)
     if point is not tried[-1][1]:
         training.loss(point)
-    probed = most_spent(sketch) > STEP_COST * sketch.steps
-    occam, effective = training.flexibility() if probed else (0.0, 0.0)
+    occam, effective = training.flexibility() if _is_probed(sketch) else (0.0, 0.0)
     # The evidence alone passes over sharp kernels that predict well, and leave-one-out alone is
     # too noisy to tell close ones apart.
     prior = float(point @ point) / 2

@@ -8,7 +8,7 @@ from fmscreen._base.specs import require
 from fmscreen.data.preprocess import PREPARATIONS
 from fmscreen.designing.evidence import Labels
 from fmscreen.run.split_data import SplitData
-from fmscreen.validation.sample import stratified
+from fmscreen.validation.sample import sampled_rows
 from fmscreen.validation.tuning import balance
 
 MOST_ROWS = 500
@@ -21,9 +21,7 @@ class Material:
         self.features, train = data.features, data.train
         self.preparations = OFFERED if prepare == "auto" else (prepare,)
         self._allowed = PREPARATIONS[1:] if prepare == "auto" else self.preparations
-        self._chosen = rows = np.flatnonzero(train.weights)
-        if len(rows) > MOST_ROWS:
-            self._chosen = rows = rows[stratified(train.codes[rows], MOST_ROWS, seed)]
+        self._chosen = rows = sampled_rows(train, MOST_ROWS, seed)
         codes, weights = train.codes[rows], train.weights[rows]
         weights = balance(weights, codes) if balanced else weights
         weights = weights / weights.mean()

@@ -5,7 +5,6 @@ from typing import Protocol
 
 from fmscreen.options import SavedOptions
 from fmscreen.results.decision import Accuracy, Advantage, Overlooked
-from fmscreen.results.origin import DesignRun
 from fmscreen.results.records import Result
 
 
@@ -41,9 +40,6 @@ class Ranked(Protocol):
 
     @property
     def best_confirmed(self) -> Result | None: ...
-
-    @property
-    def design(self) -> DesignRun | None: ...
 
     @property
     def options(self) -> SavedOptions: ...

@@ -29,9 +29,8 @@ class Sample:
     ) -> None:
         self.data, self.memory, self.balanced = data, options.memory, balanced
         seed, scorer = options.random_state, None if not scorer or scorer.is_accuracy else scorer
-        self.rows = np.flatnonzero(data.train.weights)
-        if len(self.rows) > (most := min(MAX_ROWS, math.isqrt(self.memory // 2 // KERNEL_BYTES))):
-            self.rows = self.rows[stratified(data.train.codes[self.rows], most, seed)]
+        most = min(MAX_ROWS, math.isqrt(self.memory // 2 // KERNEL_BYTES))
+        self.rows = sampled_rows(data.train, most, seed)
         cv: int | Indices = options.cv if isinstance(options.cv, int) else np.array(options.cv)
         if not isinstance(cv, int):
             cv = np.delete(cv, data.split.held_out if data.split else [])[self.rows]
@@ -61,15 +60,13 @@ class Sample:
         """Places among `rows`. They do not follow the seed, so neither does a choice by them."""
         if size >= len(self.rows):
             return np.arange(len(self.rows))
-        return np.flatnonzero(stratified(self.problem.codes, size, 0))
+        return np.flatnonzero(_stratified(self.problem.codes, size, 0))
 
     def of_held_rows(self, most: int) -> Sample:
         """Some of the held-out rows in the place of the training rows, for measures."""
         held, other = self.data.held, copy.copy(self)
         assert held is not None
-        other.rows, other.held = np.flatnonzero(held.weights), None
-        if len(other.rows) > most:
-            other.rows = other.rows[stratified(held.codes[other.rows], most, 0)]
+        other.rows, other.held = sampled_rows(held, most, 0), None
         other.problem = self._problem(held, other.rows, self.problem.seed, None)
         return other
 
@@ -94,7 +91,13 @@ class Sample:
         return np.concatenate([*map(predict, blocks)]) == self.held.codes
 
 
-def stratified(codes: Indices, size: int, seed: int) -> Flags:
+def sampled_rows(part: Rows, most: int, seed: int) -> Indices:
+    """Those of some weight or, of too many, a stratified sample."""
+    rows = np.flatnonzero(part.weights)
+    return rows[_stratified(part.codes[rows], most, seed)] if len(rows) > most else rows
+
+
+def _stratified(codes: Indices, size: int, seed: int) -> Flags:
     return splitting.choose(codes, size, seed, np.minimum(np.bincount(codes), FOLDS))
 
 
